@@ -1,0 +1,1 @@
+"""The batch layer: MapReduce jobs over Kafka partitions."""

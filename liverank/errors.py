@@ -1,0 +1,13 @@
+"""Errors whose message is written for the user. The type selects the reaction."""
+
+
+class LiverankError(Exception):
+    """A failure that the message alone explains, so it is shown without a traceback."""
+
+
+class InputError(LiverankError, ValueError):
+    """A file, event or setting is wrong. Trying again cannot help: refuse it."""
+
+
+class UnavailableError(LiverankError):
+    """Kafka, Redis or a view of the ranks is missing for now. Trying again may help."""

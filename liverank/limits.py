@@ -1,0 +1,12 @@
+"""The limits on what users send. docs/events.md states them."""
+
+MAX_NAME_BYTES = 32_768
+MAX_WEIGHT = 1e290  # so that the sum of a page's weights stays finite
+MAX_LINKS_PER_EVENT = 100_000
+MAX_RECORD_BYTES = 900_000  # under the 1 MiB that a broker accepts by default
+MAX_BODY_BYTES = 16 * 2**20
+MAX_LOOKUP_PAGES = 10_000
+MAX_TOP_DEPTH = 10_000
+MAX_PARTITIONS = 256
+MAX_FUTURE_MS = 24 * 3_600_000
+REMOVAL_MEMORY_MS = 30 * 24 * 3_600_000

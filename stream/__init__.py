@@ -1,0 +1,1 @@
+"""The speed layer: Faust workers that keep ranks current."""
