@@ -1,0 +1,178 @@
+"""Applies changes to a shard's links and keeps its residuals true.
+
+All of a page's rows are applied in one visit: take back what it gives, edit its links, give again. That costs its
+out-degree once for each call, however many rows it has. Rows of different pages commute.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from liverank.arrays import Bytes, Floats, Ints, Longs
+from liverank.graph.changes import LINK, LISTED, REMOVE, REPLACE, UNLINK
+from liverank.graph.slots import DECLARED, Graph, Links, Slots, check_existence, pass_on
+from liverank.kernel import inlined, kernel
+
+
+class Rows(NamedTuple):
+    """Changes with slots in place of ids."""
+
+    action: Bytes
+    source: Ints
+    target: Ints
+    weight: Floats
+
+
+class Visits(NamedTuple):
+    page: Ints  # each source once
+    additions: Ints  # the most links that its rows can add
+    end: Ints  # where its rows end in `order`
+    order: Ints  # the rows, page by page
+
+
+def plan_visits(slots: Slots, rows: Rows) -> Visits:
+    visits = Visits._make(np.zeros(len(rows.action), np.int32) for _ in Visits._fields)
+    count = _group_rows(slots.scratch, rows, visits)
+    return Visits(visits.page[:count], visits.additions[:count], visits.end[:count], visits.order)
+
+
+@kernel
+def _group_rows(scratch: Ints, rows: Rows, visits: Visits) -> int:
+    """A counting sort that touches only the pages that have rows. Returns their number."""
+    count = 0
+    for row, page in enumerate(rows.source):
+        if scratch[page] == 0:
+            visits.page[count] = page
+            count += 1
+            scratch[page] = count
+        visits.end[scratch[page] - 1] += 1
+        visits.additions[scratch[page] - 1] += rows.action[row] == LINK or rows.action[row] == LISTED
+    start = 0
+    for visit in range(count):
+        scratch[visits.page[visit]] = start
+        start += visits.end[visit]
+        visits.end[visit] = start
+    for row, page in enumerate(rows.source):
+        visits.order[scratch[page]] = row
+        scratch[page] += 1
+    for visit in range(count):
+        scratch[visits.page[visit]] = 0
+    return count
+
+
+@inlined
+def _new_room(slots: Slots, slot: int, additions: int) -> int:
+    """The room that a page's links must move to, or 0 if they can stay."""
+    needed = slots.out_count[slot] + additions
+    return 0 if needed <= slots.out_room[slot] else needed + slots.out_count[slot] // 2
+
+
+@kernel
+def room_needed(slots: Slots, visits: Visits) -> int:
+    room = 0
+    for visit, page in enumerate(visits.page):
+        room += _new_room(slots, page, visits.additions[visit])
+    return room
+
+
+@inlined
+def _move_links(slots: Slots, slot: int, old: Links, new: Links, start: int) -> None:
+    for offset in range(slots.out_count[slot]):
+        new.target[start + offset] = old.target[slots.out_start[slot] + offset]
+        if len(old.weight):
+            new.weight[start + offset] = old.weight[slots.out_start[slot] + offset]
+
+
+@kernel
+def pack_links(slots: Slots, old: Links, new: Links, starts: Longs) -> None:
+    """Copies each slot's links to its place in `starts`."""
+    for slot in range(len(starts)):
+        _move_links(slots, slot, old, new, starts[slot])
+
+
+@kernel
+def fold(graph: Graph, rows: Rows, visits: Visits, free: int) -> int:
+    """Applies the rows, given `room_needed` from `free` on in the links. Returns the change in their number."""
+    slots, added = graph.slots, 0
+    for visit, page in enumerate(visits.page):
+        room = _new_room(slots, page, visits.additions[visit])
+        if room:
+            _move_links(slots, page, graph.links, graph.links, free)
+            slots.out_start[page], slots.out_room[page] = free, room
+            free += room
+        added -= slots.out_count[page]
+        pass_on(graph, page, -slots.rank[page])
+        _open(graph, page)
+        for row in visits.order[visits.end[visit - 1] if visit else 0 : visits.end[visit]]:
+            _apply(graph, page, rows.action[row], rows.target[row], rows.weight[row])
+        _close(graph, page)
+        pass_on(graph, page, slots.rank[page])
+        added += slots.out_count[page]
+    return added
+
+
+@inlined
+def _open(graph: Graph, page: int) -> None:
+    """Notes in each target's scratch its place, from 1, among the page's links."""
+    slots = graph.slots
+    for offset in range(slots.out_count[page]):
+        slots.scratch[graph.links.target[slots.out_start[page] + offset]] = offset + 1
+
+
+@inlined
+def _close(graph: Graph, page: int) -> None:
+    slots, links = graph.slots, graph.links
+    out_weight = self_weight = 0.0
+    for link in range(slots.out_start[page], slots.out_start[page] + slots.out_count[page]):
+        slots.scratch[links.target[link]] = 0
+        weight = links.weight[link] if len(links.weight) else 1.0
+        out_weight += abs(weight)
+        if links.target[link] == page:
+            self_weight = weight
+    returned = graph.damping * (self_weight / out_weight) if self_weight > 0 else 0.0
+    slots.out_weight[page], slots.echo[page] = out_weight, returned / (1 - returned)
+    check_existence(graph, page)
+
+
+@inlined
+def _apply(graph: Graph, page: int, action: int, target: int, weight: float) -> None:
+    slots = graph.slots
+    if action == LINK or action == LISTED:  # noqa: SIM109 - a tuple of mixed integer types does not compile
+        _link(graph, page, target, weight)
+    elif action == UNLINK:
+        if slots.scratch[target]:
+            _unlink(graph, page, target)
+    else:
+        while (action == REPLACE or action == REMOVE) and slots.out_count[page]:  # noqa: SIM109
+            _unlink(graph, page, np.int32(graph.links.target[slots.out_start[page]]))  # type: ignore[arg-type]
+        slots.flags[page] |= DECLARED
+        if action == REMOVE:
+            slots.flags[page] ^= DECLARED
+
+
+@inlined
+def _link(graph: Graph, page: int, target: int, weight: float) -> None:
+    slots, links = graph.slots, graph.links
+    if slots.scratch[target] == 0:
+        links.target[slots.out_start[page] + slots.out_count[page]] = target
+        slots.out_count[page] += 1
+        slots.scratch[target] = slots.out_count[page]
+        slots.in_count[target] += 1
+        check_existence(graph, target)
+    if len(links.weight):
+        links.weight[slots.out_start[page] + slots.scratch[target] - 1] = weight
+
+
+@inlined
+def _unlink(graph: Graph, page: int, target: int) -> None:
+    """Fills the link's place with the page's last link."""
+    slots, links = graph.slots, graph.links
+    slots.out_count[page] -= 1
+    place, last = slots.out_start[page] + slots.scratch[target] - 1, slots.out_start[page] + slots.out_count[page]
+    links.target[place] = links.target[last]
+    if len(links.weight):
+        links.weight[place] = links.weight[last]
+    slots.scratch[links.target[place]] = slots.scratch[target]
+    slots.scratch[target] = 0
+    slots.in_count[target] -= 1
+    check_existence(graph, target)

@@ -1,0 +1,108 @@
+"""A shard's arrays, and the two steps that every kernel on them shares.
+
+Each page that a shard has heard of has a slot. In the slot of a page of its own, `rank` and `residual` are those of the
+model. In the slot of another partition's page, `residual` gathers what this shard's links give that page and have yet
+to send, which makes it the combiner, and `rank` is what has been sent.
+
+Slots stand in blocks. A flag for each block lets kernels skip what nothing has touched.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from liverank.arrays import Bytes, Floats, Ints, Longs
+from liverank.kernel import inlined
+
+BLOCK_BITS = 4
+BLOCK = 1 << BLOCK_BITS
+
+OWN = 1
+DECLARED = 2
+SEED = 4  # a seed always exists
+EXISTS = 8  # of another partition's page: some link here leads to it
+ANNOUNCED = 16  # EXISTS, as the page's owner was last told
+
+
+class Slots(NamedTuple):
+    rank: Floats
+    residual: Floats
+    flags: Bytes
+    in_count: Ints  # links from this shard, plus other partitions that link here
+    out_count: Ints
+    out_start: Longs
+    out_room: Ints
+    out_weight: Floats
+    echo: NDArray[np.float32]  # what a self-link adds to a change of rank, as a multiple of that change
+    scratch: Ints  # all zero between calls
+
+
+class Links(NamedTuple):
+    """Each slot's out-links stand together, from its `out_start`."""
+
+    target: NDArray[np.uint32]  # unsigned, so that kernels need not check for a negative index
+    weight: Floats  # negated for nofollow; empty for as long as every weight is 1
+
+
+class Marks(NamedTuple):
+    disturbed: Bytes  # a residual or flag in the block has changed
+    moved: Bytes  # an own page in the block has changed its rank, come or gone
+
+
+class Graph(NamedTuple):
+    slots: Slots
+    links: Links
+    marks: Marks
+    damping: float
+    restart: float  # of a page that is not a seed: 1, or 0 in a graph with seeds
+
+
+def empty_graph(damping: float, restart: float) -> Graph:
+    slot_types = ("f8", "f8", "u1", "i4", "i4", "i8", "i4", "f8", "f4", "i4")
+    slots = Slots._make(np.zeros(0, dtype) for dtype in slot_types)
+    links = Links(np.zeros(0, np.uint32), np.zeros(0))
+    return Graph(slots, links, Marks(np.zeros(0, np.uint8), np.zeros(0, np.uint8)), float(damping), restart)
+
+
+@inlined
+def pass_on(graph: Graph, slot: int, amount: float) -> None:
+    """Adds to the residuals of a page's targets their shares of `amount` of its rank."""
+    slots, links = graph.slots, graph.links
+    residual, disturbed, out_weight = slots.residual, graph.marks.disturbed, slots.out_weight[slot]
+    if out_weight == 0 or amount == 0:
+        return
+    start = np.uint64(slots.out_start[slot])
+    end = start + np.uint64(slots.out_count[slot])
+    amount *= graph.damping
+    if len(links.weight) == 0:
+        share = amount / out_weight
+        for link in range(start, end):
+            target = links.target[link]
+            residual[target] += share
+            disturbed[np.uint64(target >> BLOCK_BITS)] = 1
+    else:
+        for link in range(start, end):
+            target = links.target[link]
+            residual[target] += amount * (max(links.weight[link], 0.0) / out_weight)
+            disturbed[np.uint64(target >> BLOCK_BITS)] = 1
+
+
+@inlined
+def check_existence(graph: Graph, slot: int) -> None:
+    """Brings a page into being or ends it, if its links or its declaration now call for that."""
+    slots = graph.slots
+    flags = slots.flags[slot]
+    exists = slots.in_count[slot] > 0 or slots.out_count[slot] > 0 or (flags & (DECLARED | SEED)) != 0
+    if exists == ((flags & EXISTS) != 0):
+        return
+    slots.flags[slot] = flags ^ EXISTS
+    graph.marks.disturbed[slot >> BLOCK_BITS] = 1
+    if flags & OWN:
+        graph.marks.moved[slot >> BLOCK_BITS] = 1
+        if exists:
+            slots.residual[slot] += graph.restart
+        else:
+            slots.rank[slot] = slots.residual[slot] = 0.0
+    elif not exists:
+        slots.residual[slot] = -slots.rank[slot]

@@ -1,0 +1,1 @@
+"""Kafka holds the truth: its topics, and the records that are not part of the log."""

@@ -1,0 +1,142 @@
+"""One process's connections to Kafka. Every call ends in bounded time, with UnavailableError if Kafka fails it."""
+
+import asyncio
+import os
+import socket
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any, Self
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
+
+from liverank.errors import LiverankError, UnavailableError
+from liverank.settings import Service
+
+DEADLINE_S = 30.0
+FETCH_BYTES = 4 * 2**20  # for each partition
+# A worker that dies loses its partitions after the session; a new one gets its share after a heartbeat.
+SESSION_MS = 10_000
+HEARTBEAT_MS = 500
+
+
+def process_name() -> str:
+    return f"{socket.gethostname()}-{os.getpid()}"
+
+
+class Kafka:
+    def __init__(self, service: Service, deadline_s: float = DEADLINE_S) -> None:
+        self.service = service
+        self._deadline_s = deadline_s
+        self._options = {"bootstrap_servers": service.brokers, "client_id": process_name()}
+        self._closing = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        self.admin = AIOKafkaAdminClient(**self._options)
+        self._producer = AIOKafkaProducer(**self._options, enable_idempotence=True, acks="all")
+        # This one never fetches, so its questions do not queue behind a long poll.
+        self._offsets = self.consumer()
+        for close in (self.admin.close, self._producer.stop, self._offsets.stop):
+            self._closing.push_async_callback(_close_soon, close)
+        try:
+            async with self.bounded():
+                for client in (self.admin, self._producer, self._offsets):
+                    await client.start()
+        except BaseException:
+            await self._closing.aclose()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._closing.aclose()
+
+    @asynccontextmanager
+    async def bounded(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(self._deadline_s):
+                yield
+        except TimeoutError:
+            raise UnavailableError(f"Kafka at {self.service.kafka} gave no answer in {self._deadline_s:g} s") from None
+        except KafkaError as error:
+            raise UnavailableError(f"Kafka at {self.service.kafka} is not usable: {error}") from error
+
+    def consumer(self, **options: Any) -> AIOKafkaConsumer:
+        defaults = {
+            "enable_auto_commit": False,
+            "auto_offset_reset": "none",
+            "isolation_level": "read_committed",
+            "max_partition_fetch_bytes": FETCH_BYTES,
+            "session_timeout_ms": SESSION_MS,
+            "heartbeat_interval_ms": HEARTBEAT_MS,
+        }
+        return AIOKafkaConsumer(**self._options, **defaults | options)
+
+    async def send(self, topic: str, records: Iterable[tuple[int, bytes]], key: bytes | None = None) -> list[int]:
+        """Sends `(partition, value)` records, and returns their offsets once all are acknowledged."""
+        async with self.bounded():
+            sent = [await self._producer.send(topic, value, key, partition) for partition, value in records]
+            return [receipt.offset for receipt in await asyncio.gather(*sent)]
+
+    async def append(self, topic: str, value: bytes) -> int:
+        return (await self.send(topic, [(0, value)]))[0]
+
+    async def end_offsets(self, topic: str, partitions: int) -> list[int]:
+        return await self._ask_offsets(self._offsets.end_offsets, topic, partitions)
+
+    async def start_offsets(self, topic: str, partitions: int) -> list[int]:
+        return await self._ask_offsets(self._offsets.beginning_offsets, topic, partitions)
+
+    async def committed_offsets(self, group: str, topic: str, partitions: int) -> list[int]:
+        async with self.bounded():
+            committed = await self.admin.list_consumer_group_offsets(group)
+        places = [TopicPartition(topic, partition) for partition in range(partitions)]
+        return [max(0, committed[place].offset) if place in committed else 0 for place in places]
+
+    async def read(self, topic: str, spans: Mapping[int, range]) -> AsyncIterator[tuple[int, list[ConsumerRecord]]]:
+        """The records at these offsets of each partition, a fetch at a time."""
+        ends = {TopicPartition(topic, partition): span.stop for partition, span in spans.items() if span}
+        if not ends:
+            return
+        consumer = self.consumer(fetch_max_wait_ms=50)
+        try:
+            async with self.bounded():
+                await consumer.start()
+            consumer.assign(list(ends))
+            for place in ends:
+                consumer.seek(place, spans[place.partition].start)
+            while ends:
+                for place, records in (await self._fetch(consumer, ends)).items():
+                    end = ends[place]
+                    if records[-1].offset + 1 >= end:
+                        consumer.pause(place)
+                        del ends[place]
+                    yield place.partition, [record for record in records if record.offset < end]
+        finally:
+            await _close_soon(consumer.stop)
+
+    async def delete_before(self, topic: str, offsets: Iterable[int]) -> None:
+        cuts = {TopicPartition(topic, partition): RecordsToDelete(offset) for partition, offset in enumerate(offsets)}
+        async with self.bounded():
+            await self.admin.delete_records(cuts)
+
+    async def _fetch(self, consumer: AIOKafkaConsumer, places: Iterable[TopicPartition]) -> Any:
+        async with self.bounded():
+            try:
+                while not (fetched := await consumer.getmany(*places, timeout_ms=1000)):
+                    pass
+            except OffsetOutOfRangeError as error:
+                raise LiverankError(f"Kafka no longer has records that are needed: {error}") from error
+            return fetched
+
+    async def _ask_offsets(self, ask: Any, topic: str, partitions: int) -> list[int]:
+        places = [TopicPartition(topic, partition) for partition in range(partitions)]
+        async with self.bounded():
+            offsets = await ask(places)
+        return [offsets[place] for place in places]
+
+
+async def _close_soon(close: Any) -> None:
+    """A producer that cannot reach the broker would wait for ever to flush."""
+    with suppress(TimeoutError, KafkaError):
+        await asyncio.wait_for(close(), 2)

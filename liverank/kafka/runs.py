@@ -1,0 +1,79 @@
+"""The runs topic: requests for batch runs, their starts, and the manifests of the bases that they wrote."""
+
+from dataclasses import dataclass
+
+from liverank.codec import Decoder, Record, encode
+from liverank.kafka.graphs import KafkaGraph
+
+
+class Requested(Record, tag=1):
+    """Answered by the first run to finish whose `answers` is past this record's offset."""
+
+
+class Started(Record, tag=2):
+    """Begins an attempt at a run and ends any before it. Its offset names the attempt."""
+
+    assignment: str  # only the workers that hold this assignment take part
+    answers: int  # how far this topic had been read before the cut was taken
+    cut: list[int]  # the log offsets that the run reflects
+    names_cut: list[int]  # taken after the cut, so it has the names of all links before the cut
+    shuffle_starts: list[int]
+    started_ms: int
+
+
+class Finished(Record, tag=3):
+    """The manifest of a base, written after all of its chunks."""
+
+    attempt: int
+    generation: int
+    started: Started
+    spans: list[tuple[int, int]]  # for each partition, the offsets in the bases topic that hold it
+    rounds: int
+    error_bound: float
+    finished_ms: int
+
+
+_decode = Decoder[Requested | Started | Finished](Requested | Started | Finished)
+
+
+@dataclass
+class Runs:
+    """What the topic says so far."""
+
+    position: int = 0
+    last_request: int = -1
+    attempt: int = -1
+    running: Started | None = None
+    finished: Finished | None = None
+
+    @property
+    def generation(self) -> int:
+        return self.finished.generation if self.finished else 0
+
+    @property
+    def requested(self) -> bool:
+        return self.last_request >= (self.finished.started.answers if self.finished else 0)
+
+    def add(self, offset: int, value: bytes) -> None:
+        self.position = offset + 1
+        record = _decode(value)
+        if isinstance(record, Requested):
+            self.last_request = offset
+        elif isinstance(record, Started):
+            self.attempt, self.running = offset, record
+        elif record.attempt == self.attempt:  # otherwise from workers that have lost their partitions
+            self.finished, self.running = record, None
+
+
+async def read_runs(graph: KafkaGraph) -> Runs:
+    kafka, topic = graph.kafka, graph.topics.runs
+    (start,), (end,) = await kafka.start_offsets(topic, 1), await kafka.end_offsets(topic, 1)
+    runs = Runs(position=start)
+    async for _, records in kafka.read(topic, {0: range(start, end)}):
+        for record in records:
+            runs.add(record.offset, record.value)
+    return runs
+
+
+async def record_run(graph: KafkaGraph, record: Requested | Started | Finished) -> int:
+    return await graph.kafka.append(graph.topics.runs, encode(record))

@@ -1,0 +1,83 @@
+"""All that follows from one partition of the log, up to some offset. Both layers read the log into this."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from liverank.arrays import joined
+from liverank.blocks import ChangesBlock, NamesBlock, decode_block
+from liverank.codec import Record
+from liverank.errors import LiverankError
+from liverank.graph.admission import Admission, Versions
+from liverank.graph.changes import Changes
+from liverank.graph.model import Model
+from liverank.graph.name_table import NameTable
+from liverank.graph.shard import SavedShard, Shard
+from liverank.names import Names, page_id
+
+
+class LogRecord(NamedTuple):
+    offset: int
+    timestamp: int
+    value: bytes
+
+
+class SavedPartition(Record):
+    """One partition of a base."""
+
+    offset: int
+    clock_ms: int
+    shard: SavedShard
+    names: Names
+    high_water: dict[int, tuple[int, int]]
+    versions: Versions
+
+
+class Partition:
+    def __init__(self, model: Model, number: int, partitions: int, saved: SavedPartition | None = None) -> None:
+        self.number = number
+        self.shard = Shard(model, number, partitions)
+        self.names = NameTable()
+        if saved:
+            self.offset, self.clock_ms = saved.offset, saved.clock_ms
+            self.shard.load(saved.shard)
+            self.names.add(saved.names)
+            self._admission = Admission(saved.high_water, saved.versions)
+        else:
+            self.offset = self.clock_ms = 0  # the next record to read, and the time of the newest so far
+            seeds = [name.encode() for name in model.seeds if page_id(name) % partitions == number]
+            self.names.add(Names.of(self.shard.ids, seeds))
+            self._admission = Admission()
+
+    def read(self, records: Iterable[LogRecord]) -> None:
+        """Applies records in log order, passing over those that it has had."""
+        admitted = []
+        for record in records:
+            if record.offset > self.offset:
+                raise LiverankError(f"the log's partition {self.number} skips from {self.offset} to {record.offset}")
+            if record.offset == self.offset:
+                self.offset += 1
+                self.clock_ms = max(self.clock_ms, record.timestamp)
+                block = decode_block(record.value)
+                if isinstance(block, NamesBlock):
+                    self.names.add(block.names)
+                else:
+                    admitted.append(self._admit(block))
+        if admitted:
+            self.shard.apply(joined(admitted))
+
+    def read_names(self, records: Iterable[LogRecord]) -> None:
+        """Takes only the names from records past the offset, and stays at the offset."""
+        for record in records:
+            block = decode_block(record.value)
+            if isinstance(block, NamesBlock):
+                self.names.add(block.names)
+
+    def save(self) -> SavedPartition:
+        high_water, versions = self._admission.high_water, self._admission.versions(self.clock_ms)
+        return SavedPartition(self.offset, self.clock_ms, self.shard.save(), self.names.all(), high_water, versions)
+
+    def _admit(self, block: ChangesBlock) -> Changes:
+        changes = block.changes
+        if block.origin is not None:
+            changes = self._admission.unseen(changes, block.events_partition, block.origin)
+        return self._admission.current(changes, self.clock_ms)

@@ -1,0 +1,97 @@
+"""Where the servers are and which graph to use, from flags or `LIVERANK_*` variables."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+from platformdirs import user_data_path
+
+from liverank.errors import InputError, UnavailableError
+from liverank.limits import MAX_PARTITIONS
+
+PREFIX = "LIVERANK_"
+DEFAULT_GRAPH = "default"
+STACK_FILE = "stack.json"
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    kafka: str | None = None
+    redis: str | None = None
+    graph: str | None = None
+    data: str | None = None
+    # These are stored with the graph. None accepts what it has, or the default for a new one.
+    damping: float | None = None
+    partitions: int | None = None
+    event_partitions: int | None = None
+    seed: tuple[str, ...] = ()
+    seeds: str | None = None
+
+    def __post_init__(self) -> None:
+        # A dot would let one graph's topics be mistaken for another's.
+        if self.graph is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", self.graph):
+            raise InputError(f"--graph takes up to 100 letters, digits, - and _, not {self.graph!r}")
+        if self.damping is not None and not 0 <= self.damping < 1:
+            raise InputError(f"--damping must be at least 0 and below 1, not {self.damping}")
+        for flag, count in (("--partitions", self.partitions), ("--event-partitions", self.event_partitions)):
+            if count is not None and not 1 <= count <= MAX_PARTITIONS:
+                raise InputError(f"{flag} must be from 1 to {MAX_PARTITIONS}, not {count}")
+        if self.redis is not None and not self.redis.startswith(("redis://", "rediss://")):
+            raise InputError("--redis (LIVERANK_REDIS) must be a redis:// or rediss:// URL")
+        if self.kafka is not None and not re.fullmatch(r"[^,/\s]+:\d+(\s*,\s*[^,/\s]+:\d+)*", self.kafka):
+            raise InputError(f"--kafka (LIVERANK_KAFKA) takes host:port, separated by commas, not {self.kafka!r}")
+
+    def __repr__(self) -> str:
+        """Leaves out the Redis URL, which may hold a password."""
+        return f"Settings(kafka={self.kafka!r}, graph={self.graph!r})"
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """For processes that another program starts: Faust's command, or the API's server."""
+        given: dict[str, Any] = {
+            name: value for name in cls.__struct_fields__ if (value := os.environ.get(PREFIX + name.upper()))
+        }
+        given["seed"] = given.get("seed", "").split()
+        try:
+            return msgspec.convert(given, cls, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"a {PREFIX}* variable is wrong: {error}") from None
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.data) if self.data else user_data_path("liverank")
+
+    def service(self) -> "Service":
+        """The servers that were named, or else those of the local stack."""
+        if self.kafka and self.redis:
+            return Service(self.kafka, self.redis, self.graph or DEFAULT_GRAPH)
+        if self.kafka or self.redis:
+            raise InputError("set both of --kafka and --redis (LIVERANK_KAFKA, LIVERANK_REDIS), or neither")
+        try:
+            local = msgspec.json.decode((self.folder / STACK_FILE).read_bytes(), type=Service)
+        except FileNotFoundError:
+            raise UnavailableError(
+                f"no liverank is running on {self.folder}: start one with `liverank up`, name its folder with --data, "
+                "or set LIVERANK_KAFKA and LIVERANK_REDIS"
+            ) from None
+        return msgspec.structs.replace(local, graph=self.graph or local.graph)
+
+
+class Service(msgspec.Struct, frozen=True):
+    """One graph on one Kafka and one Redis."""
+
+    kafka: str
+    redis: str
+    graph: str = DEFAULT_GRAPH
+
+    def __repr__(self) -> str:
+        return f"Service(kafka={self.kafka!r}, graph={self.graph!r})"
+
+    @property
+    def brokers(self) -> list[str]:
+        return [broker.strip() for broker in self.kafka.split(",")]
+
+    def environment(self) -> dict[str, str]:
+        """The variables that lead a child process here."""
+        return {PREFIX + name.upper(): value for name, value in msgspec.structs.asdict(self).items()}
