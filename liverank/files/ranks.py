@@ -1,0 +1,86 @@
+"""Ranks written as CSV or Parquet."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+import polars as pl
+
+from liverank.errors import InputError, LiverankError
+
+# CSV under one of these names would mislead whatever opens it.
+OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".html", ".pdf"}
+OTHER_FORMATS |= {".arrow", ".feather", ".gexf", ".graphml", ".gz", ".zst", ".bz2", ".xz", ".zip"}
+FORMULA = r"^(?:\s*[=+@-]|[\t\r])"
+NEGATIVE_NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
+CSV_SLICE_ROWS = 250_000
+
+
+def check_writable(out: Path) -> None:
+    """Refuses now what `write_ranks` would refuse after the ranks have been computed."""
+    if str(out) == "-":
+        return
+    if out.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"{out}: cannot write {out.suffix} files; use a .csv or .parquet name")
+    if out.is_dir():
+        raise InputError(f"{out}: is a folder; name a file in it")
+    if out.exists() and not os.access(out, os.W_OK):
+        raise InputError(f"{out}: no permission to write this file")
+    if _is_stream(out):
+        return
+    folder = out.resolve().parent
+    if not folder.is_dir():
+        raise InputError(f"{out}: the folder {folder} does not exist")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{out}: no permission to write in {folder}")
+
+
+def write_ranks(ranks: pl.DataFrame, out: Path) -> None:
+    """Writes Parquet for a .parquet name and CSV otherwise; `-` is standard output."""
+    if str(out) == "-":
+        write_csv(ranks, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+        return
+    check_writable(out)
+    try:
+        with out.open("wb") if _is_stream(out) else _replacing(out.resolve()) as file:
+            if out.suffix.lower() == ".parquet":
+                ranks.write_parquet(file)
+            else:
+                write_csv(ranks, file)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise LiverankError(f"{out}: could not be written: {error}") from error
+
+
+def write_csv(ranks: pl.DataFrame, file: IO[bytes]) -> None:
+    """Writes floats in full, and an apostrophe before any name that a spreadsheet would run as a formula."""
+    text = pl.col(pl.String, pl.Categorical).cast(pl.String)
+    is_formula = text.str.contains(FORMULA) & ~text.str.contains(NEGATIVE_NUMBER)
+    safe = pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
+    # Python does the writing, so that a closed pipe is a BrokenPipeError and any object with `write` will do.
+    for start in range(0, max(ranks.height, 1), CSV_SLICE_ROWS):
+        file.write(ranks.slice(start, CSV_SLICE_ROWS).with_columns(safe).write_csv(include_header=not start).encode())
+
+
+def _is_stream(out: Path) -> bool:
+    """A pipe or a device, which must be written to and never replaced."""
+    return out.exists() and not out.is_file()
+
+
+@contextmanager
+def _replacing(out: Path) -> Iterator[IO[bytes]]:
+    """A new file that takes the place of `out` only once it is complete."""
+    with TemporaryDirectory(prefix=".liverank-", dir=out.parent) as folder:
+        draft = Path(folder) / out.name
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if out.exists():
+            shutil.copymode(out, draft)
+        draft.replace(out)

@@ -1,0 +1,64 @@
+"""Seed files: a page and, if wanted, its weight on each row."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from liverank.files.edge_header import NUMBER, key
+from liverank.files.header import Row
+from liverank.files.source import FileError
+from liverank.files.table import Table, open_table
+from liverank.files.values import check_names, parse_weights
+
+NAMES = {"page": r"(page|url|seed|node)s?", "weight": r"weights?"}
+
+
+class _SeedSubject:
+    header = None
+    min_fields = 1
+    columns_chosen = False
+
+    def is_header(self, fields: Sequence[str]) -> bool:
+        return len(_known_columns(fields)) == len(NAMES)
+
+    def guess_header(self, first: Row, below: pl.DataFrame) -> bool:
+        return bool(_known_columns(first.fields)) and not any(map(NUMBER.fullmatch, first.fields))
+
+
+def read_seeds(path: Path) -> dict[str, float]:
+    """Each page, as written, with its weight. As with links, a repeat sets the weight again."""
+    seeds: dict[str, float] = {}
+    with open_table(path, _SeedSubject()) as table:
+        for rows in table.batches(_pick_columns(table)):
+            check_names(rows, "page", table)
+            rows = parse_weights(rows, table) if "weight" in rows.columns else rows.with_columns(weight=1.0)
+            seeds.update(rows.select("page", "weight").iter_rows())
+        if not any(seeds.values()):
+            raise FileError("has no seed with a weight above 0")
+    return seeds
+
+
+def _known_columns(names: Sequence[str]) -> dict[str, int]:
+    return {role: at for at, name in enumerate(names) for role in NAMES if re.fullmatch(NAMES[role], key(name))}
+
+
+def _pick_columns(table: Table) -> dict[str, int]:
+    picks = _known_columns(table.names or [])
+    if len(picks) == len(NAMES):
+        return picks
+    if table.names is None and table.sample and all(map(_ends_in_number, table.sample)):
+        raise FileError(
+            f"line {table.sample[0].line} could be a name, or a name and a weight; "
+            "start the file with the header 'page' or 'page weight'"
+        )
+    if any(any(row.fields[2:]) for row in table.sample) or (table.names and table.width > 2):
+        raise FileError("has more than two columns; name two of them 'page' and 'weight' in a header")
+    page = picks.get("page", 1 if picks.get("weight") == 0 and table.width == 2 else 0)
+    return {"page": page} if table.names and table.width == 1 else {"page": page, "weight": 1 - page}
+
+
+def _ends_in_number(row: Row) -> bool:
+    words = row.fields[0].split()
+    return len(row.fields) == 1 and len(words) == 2 and bool(NUMBER.fullmatch(words[1]))

@@ -1,0 +1,127 @@
+"""A text or Parquet file as batches of chosen columns."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+from liverank.files.dialect import FIELDS, SPACES, TEXT, Dialect, detect_dialect
+from liverank.files.foreign import refuse_binary, refuse_foreign_text
+from liverank.files.header import IS_MARKED, CommentRule, Subject, find_header, sample
+from liverank.files.parquet import ParquetTable, is_parquet
+from liverank.files.source import FileError, Source, open_source
+
+BATCH_CHARACTERS = 32 * 2**20
+HEAD_CHARACTERS = 2**20
+HEAD_ROWS = 100_000
+SIGNATURE_CHARACTERS = 2_000
+
+
+class TextTable:
+    """The layout is decided once, from the start of the file, and every batch is held to it."""
+
+    unit = "line"
+
+    def __init__(self, source: Source, subject: Subject) -> None:
+        self._source = source
+        self._subject = subject
+        self.skipped: Counter[str] = Counter()
+        self.marked_rows = 0
+        pieces = source.text(BATCH_CHARACTERS)
+        text = next(pieces, "\n")
+        refuse_foreign_text(text[:SIGNATURE_CHARACTERS], columns_chosen=subject.columns_chosen)
+        head = text[: text.find("\n", HEAD_CHARACTERS) + 1 or None]
+        dialect = detect_dialect(head, subject.is_header, spaces=subject.min_fields > 1)
+        self.separator: str | None = dialect.separator
+
+        batches = self._rows(chain([text], pieces), dialect)
+        first = next(batches)
+        header = find_header(first.head(HEAD_ROWS), dialect, subject)
+        self.names = header.fields if header else None
+        if header:
+            self._skip_titles(first.filter(pl.col("line") < header.line))
+            first = first.filter(pl.col("line") > header.line)
+        self._comments = CommentRule.fitting(first.head(HEAD_ROWS), dialect, subject.min_fields)
+        self.sample = sample(first.head(HEAD_ROWS).filter(~self._comments.matches()))
+        self.width = len(self.names) if self.names else max((len(row.fields) for row in self.sample), default=0)
+        self._batches = chain([first], batches)
+
+    @property
+    def fraction_read(self) -> float:
+        return self._source.fraction_read
+
+    def batches(self, picks: Mapping[str, int]) -> Iterator[pl.DataFrame]:
+        """`line` and each picked column as String, null where a row is too short to have it."""
+        columns = {role: FIELDS.list.get(index, null_on_oob=True) for role, index in picks.items()}
+        for rows in self._batches:
+            rows = self._without_repeated_header(self._without_comments(rows))
+            if self.names or not self._subject.columns_chosen:
+                _check_width(rows, max(self.width, max(picks.values()) + 1))
+            yield rows.lazy().select("line", **columns).collect()
+
+    def _rows(self, pieces: Iterator[str], dialect: Dialect) -> Iterator[pl.DataFrame]:
+        line, rest = 1, ""
+        for piece in pieces:
+            text = rest + piece
+            rows, rest = dialect.rows(text, line)
+            if rows.is_empty():
+                break  # a quote that stays open for a whole batch will not be closed
+            line = rows["line"][-1] + rows["text"][-1].count("\n") + 1
+            yield self._skip(rows, dialect.is_blank(), "empty row")
+        if rest:
+            raise FileError(f'line {line} has a quote that is not closed; inside a quoted name, write " as ""')
+
+    def _skip_titles(self, rows: pl.DataFrame) -> None:
+        self.skipped["title row"] += self._skip(rows, IS_MARKED, "comment").height
+
+    def _without_comments(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not rows.select(IS_MARKED.any()).item():
+            return rows
+        rows = self._skip(rows, self._comments.matches(), "comment")
+        marked = rows.filter(IS_MARKED)
+        self.marked_rows += marked.height
+        prose = marked.filter(FIELDS.list.first().str.contains(r"^(?:#|%[[:xdigit:]]?[^[:xdigit:]]).*\s"))
+        if prose.height and self.separator != SPACES:
+            raise FileError(
+                f"line {prose['line'][0]} could be a comment or data; "
+                f"put a space after the {prose['text'][0].strip()[0]} of a comment, or quotes around a name"
+            )
+        return rows
+
+    def _without_repeated_header(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not self.names:
+            return rows
+        same = [FIELDS.list.get(index, null_on_oob=True).eq_missing(name) for index, name in enumerate(self.names[:3])]
+        return self._skip(rows, pl.all_horizontal(same), "repeated header")
+
+    def _skip(self, rows: pl.DataFrame, condition: pl.Expr, reason: str) -> pl.DataFrame:
+        kept = rows.filter(~condition)
+        self.skipped[reason] += rows.height - kept.height
+        return kept
+
+
+def _check_width(rows: pl.DataFrame, width: int) -> None:
+    wide = rows.filter(FIELDS.list.len() > width).filter(FIELDS.list.slice(width).list.join("") != "")
+    if wide.height:
+        line, text, fields = wide.select("line", TEXT.str.head(80), "fields").row(0)
+        raise FileError(
+            f"line {line} has {len(fields)} fields where {width} are expected: {text!r}; "
+            "put quotes around a value that holds the separator"
+        )
+
+
+Table = TextTable | ParquetTable
+
+
+@contextmanager
+def open_table(path: Path, subject: Subject) -> Iterator[Table]:
+    """Opens a table of any supported format. A FileError raised inside gets the file's name."""
+    with open_source(path) as source:
+        if is_parquet(source.start):
+            yield ParquetTable(source.on_disk())
+        else:
+            refuse_binary(source.start)
+            yield TextTable(source, subject)

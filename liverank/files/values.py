@@ -1,0 +1,48 @@
+"""What a name and a weight must be, checked a batch at a time."""
+
+import polars as pl
+
+from liverank.files.source import FileError
+from liverank.files.table import Table
+from liverank.limits import MAX_NAME_BYTES, MAX_WEIGHT
+
+WEIGHT = pl.col("weight")
+
+
+def check_names(batch: pl.DataFrame, role: str, table: Table) -> None:
+    name = pl.col(role)
+    size = name.str.len_bytes()
+    _refuse(batch, table, role, name.is_null(), f"has too few fields to hold a {role}")
+    _refuse(batch, table, role, size == 0, f"has an empty {role}")
+    _refuse(batch, table, role, size > MAX_NAME_BYTES, f"has a {role} of more than {MAX_NAME_BYTES:,} bytes: {{}}")
+    if table.separator:
+        swallowed = name.str.contains("\n", literal=True) & name.str.contains(table.separator, literal=True)
+        _refuse(batch, table, role, swallowed, f"has a stray quote that takes other rows into its {role}: {{}}")
+
+
+def parse_weights(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Turns the `weight` column into numbers. A blank is 1."""
+    batch = batch.with_columns(WEIGHT.fill_null("").str.strip_chars())
+    _check_thousands(batch, table)
+    number = WEIGHT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    batch = batch.with_columns(number=pl.when(WEIGHT == "").then(1.0).otherwise(number))
+    valid = pl.col("number").is_between(0, MAX_WEIGHT).fill_null(False)
+    _refuse(batch, table, "weight", ~valid, f"has the weight {{}}, which is not a number from 0 to {MAX_WEIGHT:g}")
+    return batch.with_columns(weight=pl.col("number").abs()).drop("number")  # abs: -0 is 0
+
+
+def _check_thousands(batch: pl.DataFrame, table: Table) -> None:
+    """`1,234` may be a thousand where decimals take a point, and `1.234` where they take a comma."""
+    foreign_mark = "." if table.separator == ";" else ","
+    marked = batch.filter(WEIGHT.str.contains(foreign_mark, literal=True))
+    grouped = WEIGHT.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$")
+    if marked.select(grouped.all()).item():  # any other use of the mark shows that it is the decimal one
+        problem = "has the weight {}, which could be a decimal or thousands; drop the mark, or add a 0 to a decimal"
+        _refuse(marked, table, "weight", grouped, problem)
+
+
+def _refuse(batch: pl.DataFrame, table: Table, role: str, is_bad: pl.Expr, problem: str) -> None:
+    bad = batch.filter(is_bad)
+    if bad.height:
+        line, value = bad.select("line", pl.col(role).str.head(60)).row(0)
+        raise FileError(f"{table.unit} {line} {problem.format(repr(value))}")
