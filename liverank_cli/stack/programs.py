@@ -59,7 +59,7 @@ def _ensure(requirement: Requirement, cache: Path) -> Path:
         return theirs
     try:
         with _progress() as progress:
-            task = progress.add_task(f"Installing {requirement.title} into {prefix}", total=None)
+            task = progress.add_task(f"Installing {requirement.title} from conda-forge", total=None)
             conda.install(requirement.conda_spec, prefix)
             progress.update(task, total=1, completed=1)
     except Exception as error:  # rattler's errors share no base class
@@ -84,7 +84,7 @@ def _ensure_kafka(cache: Path) -> str:
     pinned = jars.pinned()
     if missing := [jar for jar in pinned if not (folder / jar.filename).exists()]:
         with _progress() as progress:
-            task = progress.add_task(f"Installing Kafka into {folder}", total=len(missing))
+            task = progress.add_task("Installing Kafka from Maven Central", total=len(missing))
             jars.install(missing, folder, on_installed=lambda: progress.advance(task))
     return ":".join(str(folder / jar.filename) for jar in pinned)
 
