@@ -4,9 +4,7 @@ Lines are split by polars expressions and not by `read_csv`, which forgets line 
 cannot take a name such as `"Weird Al" Yankovic` in a file that also uses quoting.
 """
 
-import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -14,10 +12,10 @@ import polars as pl
 from liverank.files.source import FileError
 
 SPACES = " "
-SEPARATORS = ("\t", ";", ",", "|")  # ties go to the first: names and decimals hold commas more often than tabs
 COMMENT = r"[ \t]*[#%][#%=*-]*(?:(?:[ \t]|https?://)[^\n]*)?"
 QUOTED = r'"(?:[^"]|"")*"'
 SAMPLE_LINES = 1_000
+MAX_TITLE_ROWS = 30
 
 TEXT = pl.col("text")
 FIELDS = pl.col("fields")
@@ -29,7 +27,7 @@ class Dialect:
 
     def rows(self, text: str, first_line: int) -> tuple[pl.DataFrame, str]:
         """The rows (`line`, `text`, `fields`) that `text` holds, and what remains from a quote that it leaves open."""
-        records = _lines(text, first_line)
+        records = numbered_lines(text, first_line)
         rest = ""
         if '"' in text and self.separator != SPACES and not self._each_is_a_record(records):
             records, rest = self._records(text, first_line)
@@ -65,42 +63,18 @@ class Dialect:
         return bool(lines["text"].str.contains(f"^{self._record_pattern()}$").all())
 
     def _records(self, text: str, first_line: int) -> tuple[pl.DataFrame, str]:
-        """Like `_lines`, where a quoted field may hold line breaks."""
+        """Like `numbered_lines`, where a quoted field may hold line breaks."""
         record = self._record_pattern() + r"\n"
-        records = pl.Series("text", [text]).str.extract_all(f"{record}|(?s:.+)")[0]
+        records = pl.Series([text]).str.extract_all(f"{record}|(?s:.+)")[0]
         rest = ""
         if not records.tail(1).str.contains(f"^{record}$").item():
             records, rest = records[:-1], records[-1]
         height = TEXT.str.count_matches("\n", literal=True).cast(pl.Int64)
         line = height.cum_sum() - height + first_line
-        return records.to_frame().select(line=line, text=TEXT.str.strip_suffix("\n")), rest
+        return records.to_frame("text").select(line=line, text=TEXT.str.strip_suffix("\n")), rest
 
 
-def detect_dialect(text: str, is_header: Callable[[Sequence[str]], bool], *, spaces: bool) -> Dialect:
-    """The separator that reveals a known header, or else the one that splits the first lines most evenly."""
-    lines = _lines(text, 1).filter(~TEXT.str.contains(rf"^(?:{COMMENT}|\s*)$"))["text"].head(SAMPLE_LINES)
-    unmarked = lines.filter(~lines.str.contains(r"^\s*[#%]"))
-    sample = (unmarked if len(unmarked) else lines).to_list()
-    splits = {separator: Dialect(separator).split(sample) for separator in (*SEPARATORS, SPACES)}
-    for separator, rows in splits.items():
-        if any(map(is_header, rows[:1])):
-            return Dialect(separator)
-    if spaces and all(re.fullmatch(r"[\d.\s]+", line) for line in sample) and any(" " in line for line in sample):
-        return Dialect(SPACES)  # numbers hold no spaces, so tabs and spaces are mixed
-    evenness = {separator: _evenness(rows) for separator, rows in splits.items()}
-    best = max(SEPARATORS, key=evenness.__getitem__)
-    if spaces and evenness[best] <= 0.5 and evenness[SPACES] > evenness[best]:
-        return Dialect(SPACES)
-    return Dialect(best if evenness[best] else ",")
-
-
-def _evenness(rows: list[list[str]]) -> float:
-    """The share of rows that have the most common number of fields, counting only rows with several values."""
-    widths = Counter(len(row) for row in rows if sum(map(bool, row)) > 1)
-    return max(widths.values()) / len(rows) if widths else 0.0
-
-
-def _lines(text: str, first_line: int) -> pl.DataFrame:
+def numbered_lines(text: str, first_line: int) -> pl.DataFrame:
     try:
         data = text.encode()
     except UnicodeEncodeError as error:

@@ -19,7 +19,8 @@ KNOWN_NAMES = {
 }
 # Words that are usual in a header but do not say which column is which, and that could be names too.
 HEADER_WORD = re.compile(
-    rf"(source|src|from|target|dst|dest|destination|to|start|end|origin|parent|child|citing|cited|follower|followee"
+    r"(?![12ab]?$)"
+    r"(source|src|from|target|dst|dest|destination|to|start|end|origin|parent|child|citing|cited|follower|followee"
     rf"|sender|receiver|recipient|referr?er|links?(to)?|col(umn)?|[uv])?{_THING}[12ab]?"
 )
 NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
@@ -67,7 +68,7 @@ class EdgeSubject:
             return None if _is_numbered_header(first, rows) else False
         seen_again = recurs(ends, below)
         alike = {_pattern(end) for end in ends} <= {_pattern(end) for row in rows for end in self._ends(row)}
-        if all(len(end) > 0 and key(end) not in "ab" and HEADER_WORD.fullmatch(key(end)) for end in ends):
+        if all(HEADER_WORD.fullmatch(key(end)) for end in ends):
             return not seen_again if seen_again == alike else None
         if self._stands_out(first, rows):
             return None if seen_again else True

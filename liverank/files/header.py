@@ -7,10 +7,9 @@ from typing import NamedTuple, Protocol
 
 import polars as pl
 
-from liverank.files.dialect import COMMENT, FIELDS, SAMPLE_LINES, SPACES, TEXT, Dialect
+from liverank.files.dialect import COMMENT, FIELDS, MAX_TITLE_ROWS, SAMPLE_LINES, SPACES, TEXT, Dialect
 from liverank.files.source import FileError
 
-MAX_TITLE_ROWS = 30
 IS_MARKED = TEXT.str.contains(r"^[ \t]*[#%]")
 
 
@@ -106,7 +105,7 @@ def _check_titles(titles: pl.DataFrame, header: Row, below: pl.DataFrame) -> Non
         if row.filled > 1 and (same_shape or recurs(row.fields[:2], below)):
             raise FileError(
                 f"line {header.line} looks like a header, but line {row.line} above it looks like data; "
-                "pass --header to skip what is above it, or --no-header to read both as data"
+                "start a title with '# ', or for an edge list pass --header to skip it or --no-header to keep both"
             )
 
 

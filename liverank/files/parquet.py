@@ -22,6 +22,7 @@ class ParquetTable:
     unit = "row"
     separator = None
     marked_rows = 0
+    has_quotes = False
 
     def __init__(self, path: Path) -> None:
         with _readable():

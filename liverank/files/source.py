@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import mmap
 import shutil
 import sys
 import zlib
@@ -88,10 +89,11 @@ class Source:
     def _unzstd(self) -> Path:
         import cramjam
 
-        # cramjam works in bounded memory only from one file into another.
+        # cramjam works in bounded memory only when it writes to a file, and cannot open a read-only one.
         plain = self._scratch_file()
         try:
-            cramjam.zstd.decompress_into(cramjam.File(str(self.on_disk()), write=False), cramjam.File(str(plain)))
+            with self.on_disk().open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as packed:
+                cramjam.zstd.decompress_into(packed, cramjam.File(str(plain)))
         except cramjam.DecompressionError as error:
             raise FileError(f"cannot be decompressed: {error}") from error
         return plain

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
-from liverank.files.dialect import FIELDS, SPACES, TEXT, Dialect, detect_dialect
+from liverank.files.dialect import FIELDS, SPACES, TEXT, Dialect
 from liverank.files.foreign import refuse_binary, refuse_foreign_text
 from liverank.files.header import IS_MARKED, CommentRule, Subject, find_header, sample
 from liverank.files.parquet import ParquetTable, is_parquet
+from liverank.files.separator import declared_dialect, detect_dialect
 from liverank.files.source import FileError, Source, open_source
 
 BATCH_CHARACTERS = 32 * 2**20
@@ -30,11 +31,15 @@ class TextTable:
         self._subject = subject
         self.skipped: Counter[str] = Counter()
         self.marked_rows = 0
+        self.has_quotes = False
         pieces = source.text(BATCH_CHARACTERS)
         text = next(pieces, "\n")
         refuse_foreign_text(text[:SIGNATURE_CHARACTERS], columns_chosen=subject.columns_chosen)
         head = text[: text.find("\n", HEAD_CHARACTERS) + 1 or None]
-        dialect = detect_dialect(head, subject.is_header, spaces=subject.min_fields > 1)
+        if dialect := declared_dialect(head):
+            text = "# " + text
+        else:
+            dialect = detect_dialect(head, subject.is_header, spaces=subject.min_fields > 1)
         self.separator: str | None = dialect.separator
 
         batches = self._rows(chain([text], pieces), dialect)
@@ -66,6 +71,7 @@ class TextTable:
         line, rest = 1, ""
         for piece in pieces:
             text = rest + piece
+            self.has_quotes |= '"' in text
             rows, rest = dialect.rows(text, line)
             if rows.is_empty():
                 break  # a quote that stays open for a whole batch will not be closed
@@ -98,9 +104,9 @@ class TextTable:
         return self._skip(rows, pl.all_horizontal(same), "repeated header")
 
     def _skip(self, rows: pl.DataFrame, condition: pl.Expr, reason: str) -> pl.DataFrame:
-        kept = rows.filter(~condition)
-        self.skipped[reason] += rows.height - kept.height
-        return kept
+        skip = rows.lazy().select(condition).collect().to_series()
+        self.skipped[reason] += int(skip.sum())
+        return rows.filter(~skip) if skip.any() else rows
 
 
 def _check_width(rows: pl.DataFrame, width: int) -> None:

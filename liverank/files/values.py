@@ -13,9 +13,9 @@ def check_names(batch: pl.DataFrame, role: str, table: Table) -> None:
     name = pl.col(role)
     size = name.str.len_bytes()
     _refuse(batch, table, role, name.is_null(), f"has too few fields to hold a {role}")
-    _refuse(batch, table, role, size == 0, f"has an empty {role}")
+    _refuse(batch, table, role, name == "", f"has an empty {role}")
     _refuse(batch, table, role, size > MAX_NAME_BYTES, f"has a {role} of more than {MAX_NAME_BYTES:,} bytes: {{}}")
-    if table.separator:
+    if table.separator and table.has_quotes:
         swallowed = name.str.contains("\n", literal=True) & name.str.contains(table.separator, literal=True)
         _refuse(batch, table, role, swallowed, f"has a stray quote that takes other rows into its {role}: {{}}")
 

@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+from liverank.files.edges import Columns, EdgeFile
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes under a name that gives no hint of the format."""
+
+    def write(content: str | bytes) -> Path:
+        path = tmp_path / "input"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def read(write):
+    """The links in some content, as tuples."""
+
+    def read(content: str | bytes, **flags) -> list[tuple]:
+        return [row for batch in EdgeFile(write(content), Columns(**flags)).batches() for row in batch.rows()]
+
+    return read

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from liverank.files.edges import EdgeFile
+
+DATA = Path(__file__).parents[2].parent / "shared" / "data"
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="needs the public data sets")
+@pytest.mark.parametrize(
+    ("name", "links", "pages"),
+    [
+        ("graphs/wikispeedia.tsv", 119_882, 4_592),
+        ("graphs/wiki-Vote.txt", 103_689, 7_115),
+        ("graphs/cnr-2000.tsv.gz", 3_216_152, 325_557),
+        ("streams/CollegeMsg.txt", 59_835, 1_899),
+    ],
+)
+def test_published_counts(name, links, pages):
+    edges = pl.concat(EdgeFile(DATA / name).batches())
+    assert edges.columns == ["source", "target"]
+    assert edges.height == links
+    assert pl.concat([edges["source"], edges["target"]]).n_unique() == pages
