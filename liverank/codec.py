@@ -51,6 +51,8 @@ class Decoder(Generic[Value]):
 
     def __call__(self, data: bytes) -> Value:
         if data[0] != FORMAT_VERSION:
-            raise LiverankError(f"found a record of format {data[0]}, and this liverank reads {FORMAT_VERSION}: upgrade")
+            raise LiverankError(
+                f"found a record of format {data[0]}, and this liverank reads {FORMAT_VERSION}: upgrade"
+            )
         value: Value = self._decoder.decode(memoryview(data)[1:])
         return value

@@ -6,7 +6,8 @@ from uuid import uuid4
 
 from liverank.codec import Decoder, Record
 from liverank.errors import InputError
-from liverank.graph.model import DEFAULT_DAMPING, Model, scaled_seeds
+from liverank.graph.model import DEFAULT_DAMPING, Model
+from liverank.names import canonical
 from liverank.settings import Settings
 
 DEFAULT_PARTITIONS = 8
@@ -23,14 +24,17 @@ decode_definition = Decoder[Definition](Definition)
 
 
 def gather_seeds(names: Sequence[str], file: str | Path | None) -> dict[str, float]:
+    """The seeds as `Model` has them."""
     weights = dict.fromkeys(names, 1.0)
+    if "" in weights:
+        raise InputError("--seed needs the name of a page")
     if file:
         from liverank.files.seeds import read_seeds  # polars is slow to import, and most processes have no use for it
 
         weights |= read_seeds(Path(file))
-        if not weights:
-            raise InputError(f"{file} names no seed")
-    return scaled_seeds(weights)
+    seeds = {canonical(name): weight for name, weight in weights.items()}
+    largest = max(seeds.values(), default=0) or 1
+    return {name: weight / largest for name, weight in sorted(seeds.items())}
 
 
 def propose(settings: Settings) -> Definition:

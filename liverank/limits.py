@@ -1,6 +1,5 @@
 """The limits on what users send. docs/events.md states them."""
 
-MAX_NAME_BYTES = 32_768
 MAX_NAME_LENGTH = 32_768  # characters
 MAX_WEIGHT = 1e290  # so that the sum of a page's weights stays finite
 MAX_LINKS_PER_EVENT = 100_000

@@ -92,6 +92,9 @@ class Service(msgspec.Struct, frozen=True):
     def brokers(self) -> list[str]:
         return [broker.strip() for broker in self.kafka.split(",")]
 
+    def settings(self) -> Settings:
+        return Settings(kafka=self.kafka, redis=self.redis, graph=self.graph)
+
     def environment(self) -> dict[str, str]:
         """The variables that lead a child process here."""
         return {PREFIX + name.upper(): value for name, value in msgspec.structs.asdict(self).items()}

@@ -4,17 +4,19 @@ import polars as pl
 
 from liverank.files.source import FileError
 from liverank.files.table import Table
-from liverank.limits import MAX_NAME_BYTES, MAX_WEIGHT
+from liverank.limits import MAX_NAME_LENGTH, MAX_WEIGHT
 
 WEIGHT = pl.col("weight")
 
 
 def check_names(batch: pl.DataFrame, role: str, table: Table) -> None:
     name = pl.col(role)
-    size = name.str.len_bytes()
+    size = name.str.len_chars()
     _refuse(batch, table, role, name.is_null(), f"has too few fields to hold a {role}")
     _refuse(batch, table, role, name == "", f"has an empty {role}")
-    _refuse(batch, table, role, size > MAX_NAME_BYTES, f"has a {role} of more than {MAX_NAME_BYTES:,} bytes: {{}}")
+    _refuse(
+        batch, table, role, size > MAX_NAME_LENGTH, f"has a {role} of more than {MAX_NAME_LENGTH:,} characters: {{}}"
+    )
     if table.separator and table.has_quotes:
         swallowed = name.str.contains("\n", literal=True) & name.str.contains(table.separator, literal=True)
         _refuse(batch, table, role, swallowed, f"has a stray quote that takes other rows into its {role}: {{}}")

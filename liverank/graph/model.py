@@ -5,12 +5,7 @@
 is solved without normalising, so a new page disturbs no other entry. Readers divide by the sum.
 """
 
-from collections.abc import Mapping
-
 import msgspec
-
-from liverank.errors import InputError
-from liverank.names import canonical
 
 DEFAULT_DAMPING = 0.85
 BATCH_TOLERANCE = 1e-6
@@ -22,16 +17,6 @@ ROUNDING = 2.0**-50  # of the sum of ranks: what the residual, being computed in
 class Model(msgspec.Struct, frozen=True):
     damping: float = DEFAULT_DAMPING
     seeds: dict[str, float] = {}  # by canonical name, the largest weight 1; without any, every page has weight 1
-
-
-def scaled_seeds(weights: Mapping[str, float]) -> dict[str, float]:
-    seeds = {canonical(name): weight for name, weight in weights.items()}
-    if "" in seeds:
-        raise InputError("a seed's name is empty")
-    largest = max(seeds.values(), default=1.0)
-    if largest <= 0:
-        raise InputError("at least one seed needs a weight above 0")
-    return {name: weight / largest for name, weight in sorted(seeds.items())}
 
 
 def error_bound(residual: float, total: float, damping: float, drift: float = 0.0) -> float:

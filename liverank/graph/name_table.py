@@ -4,10 +4,11 @@ import logging
 
 import numpy as np
 
-from liverank.arrays import Bytes, Ids, Ints, Longs, with_room
+from liverank.arrays import Bytes, Ids, Ints, Longs, Mask, with_room
+from liverank.errors import LiverankError
 from liverank.graph.index import Index
 from liverank.kernel import kernel
-from liverank.names import Names
+from liverank.names import NAME_END, Names
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,16 @@ class NameTable:
             first = self.texts(numbers[clash : clash + 1])[0]
             second = names.text[ends[clash - 1] if clash else 0 : ends[clash]]
             log.error("%r and %r have the same id and count as one page", bytes(first[:-1]), bytes(second[:-1]))
+
+    def has(self, ids: Ids) -> Mask:
+        return np.isin(ids, self.ids)
+
+    def of(self, ids: Ids) -> list[bytes]:
+        known = len(self)
+        numbers = self._index.numbers(ids)
+        if len(self) > known:
+            raise LiverankError("the log has a link to a page whose name it lacks")
+        return self.texts(numbers)[0].tobytes().split(NAME_END)[:-1]
 
     def all(self) -> Names:
         return Names(self.ids, self._text[: self._starts[len(self)]])

@@ -1,5 +1,6 @@
 """Ports for the local servers."""
 
+import errno
 import os
 import socket
 
@@ -8,17 +9,25 @@ from liverank.errors import InputError, LiverankError
 LOOPBACK = "127.0.0.1"
 
 
-def reserve(port: int, purpose: str) -> socket.socket:
-    """Listen on `port` of the loopback address, or say why a server could not."""
+def reserve(port: int, purpose: str, host: str = LOOPBACK) -> socket.socket:
+    """Listen on `port`, or say why a server could not."""
     if not 0 < port < 65536:
         raise InputError(f"The port for {purpose} must be from 1 to 65535, not {port}.")
     try:
-        return socket.create_server((LOOPBACK, port))
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise InputError(f"Cannot listen on {host} port {port} for {purpose}: {error.strerror}.") from error
         raise LiverankError(
-            f"Cannot use port {port} for {purpose}: {os.strerror(error.errno or 0)}. "
+            f"Cannot use port {port} for {purpose}: {os.strerror(error.errno)}. "
             "Stop the program that holds it, or choose another port."
         ) from error
+
+
+def free_address(host: str, port: int, purpose: str) -> str:
+    """The address of `host`, once its port is known to be free. Granian would share a port with another Granian."""
+    with reserve(port, purpose, host) as listener:
+        return str(listener.getsockname()[0])
 
 
 def free_port() -> int:

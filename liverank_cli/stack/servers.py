@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from liverank.settings import STACK_FILE
 from liverank_cli.stack.folder import claimed, write_private
 from liverank_cli.stack.kafka import kafka_child
 from liverank_cli.stack.ports import LOOPBACK, free_port, reserve
@@ -15,8 +16,6 @@ from liverank_cli.stack.redis import redis_child, redis_url
 from liverank_cli.stack.supervisor import Supervisor
 
 __all__ = ["STACK_FILE", "Addresses", "free_port", "local_servers"]
-
-STACK_FILE = "stack.json"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from liverank.errors import InputError
 from liverank.files import table
 from liverank.files.edges import EdgeFile
-from liverank.limits import MAX_NAME_BYTES
+from liverank.limits import MAX_NAME_LENGTH
 
 CHAIN = [("a", "b"), ("b", "c")]
 
@@ -134,7 +134,7 @@ def test_undirected_rows_go_both_ways_in_file_order(read):
         ("source,target\na,b,c\n", "line 2 has 3 fields where 2"),
         ('a,b\n"b,c\nc,d\n', "line 2 has a quote that is not closed"),
         ('a,b\n"b,c\nc,d",e\n', "line 2 has a stray quote"),
-        pytest.param(f"a,b\nb,{'é' * (MAX_NAME_BYTES // 2 + 1)}\n", "line 2 has a target of more than", id="long"),
+        pytest.param(f"a,b\nb,{'é' * (MAX_NAME_LENGTH + 1)}\n", "line 2 has a target of more than", id="long"),
         ("source;target;weight\na;b;1.250\n", "line 2 .* a decimal or thousands"),
         ('source,target,weight\na,b,"1,250"\n', "line 2 .* a decimal or thousands"),
         ("a,b\n#1 Crush,a\n", "line 2 could be a comment or data"),

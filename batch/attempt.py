@@ -1,0 +1,97 @@
+"""One worker's part in one attempt at a run.
+
+The order of its commits: the base's chunks and the view's tables, by every worker; then, by the owner of partition 0,
+the manifest, the pointer to the view, and the deletion of older bases. Whatever is cut short is simply run again.
+"""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from batch.pagerank import Solution, rank_shards
+from batch.shuffle import Shuffle
+from batch.view import Table, switch, write_table
+from liverank.codec import encode
+from liverank.events import now_ms
+from liverank.graph.model import BATCH_TOLERANCE
+from liverank.kafka.bases import load_partitions, write_base
+from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.runs import Finished, Started, record_run
+from liverank.partition import LogRecord, Partition
+from liverank.view.layout import BatchPointer, Progress
+from liverank.view.store import Store
+
+_REPORT_INTERVAL_S = 0.1
+
+
+class Receipt(NamedTuple):
+    """Tells partition 0 that a partition is stored. Other partitions get an empty one."""
+
+    span: tuple[int, int] = (0, 0)
+    table: Table | None = None
+
+
+@dataclass
+class Attempt:
+    graph: KafkaGraph
+    store: Store
+    shuffle: Shuffle
+    number: int
+    started: Started
+    base: Finished | None
+    _report_at: float = 0.0
+
+    async def run(self) -> None:
+        await self._report("loading", 0, None)
+        partitions = await self._load()
+        shards = {number: partition.shard for number, partition in partitions.items()}
+        solution = await rank_shards(self.shuffle, shards, BATCH_TOLERANCE, self._report_round)
+        await self._report("publishing", *solution)
+        others = [Receipt()] * (self.shuffle.partitions - 1)
+        receipts = {number: [await self._save(partition), *others] for number, partition in partitions.items()}
+        received = await self.shuffle.exchange(Receipt, receipts)
+        if 0 in received:
+            await self._finish(solution, received[0])
+
+    async def _load(self) -> dict[int, Partition]:
+        """The last base, with its ranks to start from, and the log from there to the cut."""
+        kafka, topic, started = self.graph.kafka, self.graph.topics.log, self.started
+        partitions = await load_partitions(self.graph, self.base, self.shuffle.numbers)
+        tails = {number: range(partition.offset, started.names_cut[number]) for number, partition in partitions.items()}
+        async for number, fetched in kafka.read(topic, tails):
+            records = [LogRecord(record.offset, record.timestamp, record.value) for record in fetched]
+            inside = sum(record.offset < started.cut[number] for record in records)
+            await asyncio.to_thread(partitions[number].read, records[:inside])
+            partitions[number].read_names(records[inside:])
+        return partitions
+
+    async def _save(self, partition: Partition) -> Receipt:
+        saving = write_base(self.graph, partition), write_table(self.store, partition, self.number)
+        return Receipt(*await asyncio.gather(*saving))
+
+    async def _finish(self, solution: Solution, receipts: list[Receipt]) -> None:
+        graph, started = self.graph, self.started
+        generation = self.base.generation + 1 if self.base else 1
+        spans = [receipt.span for receipt in receipts]
+        tables = [receipt.table for receipt in receipts if receipt.table]
+        await record_run(graph, Finished(self.number, generation, started, spans, *solution, now_ms()))
+        summaries = [table.summary for table in tables]
+        pointer = BatchPointer(
+            self.store.instance, self.number, generation, started.answers, started.cut, solution.error_bound, summaries
+        )
+        await switch(self.store, pointer, [table.best for table in tables])
+        if self.base:  # it stays for now: a stream worker may be reading it
+            await graph.kafka.delete_before(graph.topics.runs, [self.base.attempt])
+            await graph.kafka.delete_before(graph.topics.bases, [start for start, _ in self.base.spans])
+
+    async def _report_round(self, rounds: int, error_bound: float) -> None:
+        if time.monotonic() >= self._report_at:
+            self._report_at = time.monotonic() + _REPORT_INTERVAL_S
+            await self._report("ranking", rounds, error_bound)
+
+    async def _report(self, stage: str, rounds: int, error_bound: float | None) -> None:
+        if 0 in self.shuffle.numbers:
+            pipeline = self.store.pipeline()
+            pipeline.set(self.store.keys.progress, encode(Progress(self.number, stage, rounds, error_bound)))
+            await self.store.execute(pipeline)

@@ -1,0 +1,101 @@
+"""One batch worker: holds its share of the partitions, and takes part in each run that is started for that share."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from contextlib import AsyncExitStack
+
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
+
+from batch.assignor import CapacityAssignor
+from batch.attempt import Attempt
+from batch.shuffle import Shuffle
+from batch.starter import Starter
+from liverank.kafka.client import Kafka
+from liverank.kafka.graphs import KafkaGraph, open_graph
+from liverank.kafka.runs import Runs, read_runs
+from liverank.settings import Settings
+from liverank.view.store import Store
+
+log = logging.getLogger(__name__)
+
+_LOOK_INTERVAL_MS = 1000
+_NO_LIMIT_MS = 2**31 - 1  # the shuffle is read only during a run, and heartbeats show that the worker lives
+
+
+class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(self, graph: KafkaGraph, store: Store, capacity: float) -> None:
+        self._graph, self._store = graph, store
+        self._assignor = CapacityAssignor(capacity, graph.definition.partitions)
+        self._starter = Starter(graph, store)
+        self._numbers: list[int] = []
+        self._attempt: asyncio.Task[None] | None = None
+        self._joined = -1  # the last attempt that this worker took part in
+        self._consumer = graph.kafka.consumer(
+            group_id=graph.topics.batch_group,
+            partition_assignment_strategy=[self._assignor],
+            auto_offset_reset="latest",  # each attempt says where it starts
+            max_poll_interval_ms=_NO_LIMIT_MS,
+        )
+
+    async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        self._numbers = []
+        self._abandon()
+
+    async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        self._numbers = sorted(place.partition for place in assigned)
+        log.info("holding partitions %s", self._numbers)
+
+    async def run(self) -> None:
+        graph = self._graph
+        runs = await read_runs(graph)
+        self._consumer.subscribe([graph.topics.shuffle], listener=self)
+        async with self._consumer, graph.kafka.consumer() as runs_consumer, AsyncExitStack() as closing:
+            closing.callback(self._abandon)
+            runs_consumer.assign([place := TopicPartition(graph.topics.runs, 0)])
+            runs_consumer.seek(place, runs.position)
+            while True:
+                await self._follow(runs_consumer, runs)
+                self._join(runs)
+                if 0 in self._numbers and not self._attempt:
+                    await self._starter.start_if_due(runs, self._assignor.assignment)
+
+    async def _follow(self, consumer: AIOKafkaConsumer, runs: Runs) -> None:
+        """Reads the runs topic for a moment. A failed attempt ends the worker, whose group then starts another."""
+        for records in (await consumer.getmany(timeout_ms=_LOOK_INTERVAL_MS)).values():
+            for record in records:
+                runs.add(record.offset, record.value)
+        if self._attempt and self._attempt.done():
+            self._attempt.result()
+            self._attempt = None
+            # The manifest may not have been fetched yet, and without it the attempt would look cut short.
+            (end,) = await self._graph.kafka.end_offsets(self._graph.topics.runs, 1)
+            while runs.position < end:
+                await self._follow(consumer, runs)
+
+    def _join(self, runs: Runs) -> None:
+        started = runs.running
+        if (
+            started
+            and runs.attempt > self._joined
+            and self._numbers
+            and started.assignment == self._assignor.assignment
+        ):
+            self._abandon()
+            self._joined = runs.attempt
+            log.info("starting on generation %d", runs.generation + 1)
+            starts = {number: started.shuffle_starts[number] for number in self._numbers}
+            shuffle = Shuffle(self._graph, self._consumer, runs.attempt, starts)
+            attempt = Attempt(self._graph, self._store, shuffle, runs.attempt, started, runs.finished)
+            self._attempt = asyncio.create_task(attempt.run())
+
+    def _abandon(self) -> None:
+        if self._attempt:
+            self._attempt.cancel()
+            self._attempt = None
+
+
+async def run_worker(settings: Settings, capacity: float) -> None:
+    service = settings.service()
+    async with Kafka(service) as kafka, Store(service) as store:
+        await Worker(await open_graph(kafka, settings), store, capacity).run()

@@ -1,0 +1,46 @@
+"""Ranks a graph in this process, with no servers: the third driver of the shard."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import polars as pl
+
+from liverank.errors import InputError
+from liverank.graph.changes import Batch
+from liverank.graph.model import BATCH_TOLERANCE, Model
+from liverank.graph.name_table import NameTable
+from liverank.graph.shard import Shard
+from liverank.graph.solver import solve_alone, take_power_steps
+from liverank.names import Names, page_ids
+from liverank.ranking import rank_table
+
+
+class Ranking(NamedTuple):
+    table: pl.DataFrame  # page, rank and score, best first
+    links: int
+    error_bound: float
+
+
+def rank_batches(
+    batches: Iterable[Batch], model: Model, tolerance: float = BATCH_TOLERANCE, iterations: int | None = None
+) -> Ranking:
+    _check(model, tolerance, iterations)
+    shard, names = Shard(model), NameTable()
+    for batch in batches:
+        shard.apply(batch.changes)
+        names.add(Names.of(batch.ids, batch.names))
+    seeds = list(model.seeds)
+    for seed, known in zip(seeds, names.has(page_ids([seed.encode() for seed in seeds])), strict=True):
+        if not known:
+            raise InputError(f"the seed {seed!r} is not a page of the graph")
+    bound = solve_alone(shard, tolerance) if iterations is None else take_power_steps(shard, iterations)
+    slots = shard.pages()
+    pages = pl.Series(names.of(shard.ids[slots]), dtype=pl.Binary).cast(pl.String)
+    return Ranking(rank_table(pages, shard.slots.rank[slots]), shard.link_count, bound)
+
+
+def _check(model: Model, tolerance: float, iterations: int | None) -> None:
+    if not (0 <= model.damping < 1 or (model.damping == 1 and iterations is not None)):
+        raise InputError(f"--damping must be at least 0 and below 1 (or 1, with --iterations), not {model.damping}")
+    if not 0 < tolerance < 2:
+        raise InputError(f"--tolerance must be above 0 and below 2, not {tolerance}")

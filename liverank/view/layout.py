@@ -1,0 +1,130 @@
+"""What Redis holds.
+
+A table is one hash for one partition. Its field `header` describes it, and its fields `0`, `1`... are buckets: a page
+is in the bucket that the top `bits` bits of its id give.
+
+    a bucket of ranks    for each page, its id (8 bytes) and its unnormalised rank (a double), little-endian
+    a bucket of names    each name in UTF-8, closed by the byte 0xFF
+    `peaks0`, ...        the highest rank in each of 256 buckets (doubles; -1 for an empty one)
+
+A partition's keys share a hash tag, so they stay in one slot of a Redis Cluster.
+"""
+
+import numpy as np
+
+from liverank.arrays import Ids, Longs
+from liverank.codec import Decoder, Record
+
+HEADER = "header"
+ENTRY = np.dtype([("id", "<u8"), ("rank", "<f8")])
+PEAKS_PER_FIELD = 256
+PUBLIC_TOP_PAGES = 10_000
+_MOST_PER_BUCKET = 32  # on average; a change rewrites a bucket, and a smaller one wastes memory on its field
+
+Field = int | str
+
+
+class Keys:
+    def __init__(self, graph: str) -> None:
+        self._prefix = f"liverank:{graph}:"
+        self.registration = self._prefix + "graph"
+        self.batch_pointer = self._prefix + "batch"
+        self.progress = self._prefix + "progress"
+        self.top = self._prefix + "top"
+
+    def names(self, partition: int) -> str:
+        return f"{self._prefix}{{{partition}}}:names"
+
+    def live(self, partition: int) -> str:
+        return f"{self._prefix}{{{partition}}}:live"
+
+    def batch(self, partition: int, attempt: int) -> str:
+        return f"{self._prefix}{{{partition}}}:batch:{attempt}"
+
+
+def bits_for(entries: int) -> int:
+    return max(1, (entries // _MOST_PER_BUCKET).bit_length())
+
+
+def buckets_of(ids: Ids, bits: int) -> Longs:
+    return (ids >> np.uint64(64 - bits)).astype(np.int64)
+
+
+def peaks_field(number: int) -> str:
+    return f"peaks{number}"
+
+
+class Registration(Record):
+    """What readers need to know of the graph's definition, since they may not have Kafka."""
+
+    identity: str
+    partitions: int
+    damping: float
+
+
+class NamesHeader(Record):
+    """Names are only ever added, in the order of the log, so their count tells which ones a table has."""
+
+    bits: int
+    count: int
+
+
+class Summary(Record):
+    """Of one table of ranks. It is the whole header of a batch table."""
+
+    bits: int
+    pages: int
+    links: int
+    total: float
+    lowest: float  # of the positive ranks
+    highest: float
+    as_of_ms: int
+
+
+class Exchanged(Record):
+    """A live shard's account with each partition. Sizes are L1 norms plus 1 for each entry."""
+
+    sent: list[float]  # the size of all changes sent in this epoch
+    sent_size: list[float]  # of the vector as last sent
+    held_epoch: list[int]
+    received: list[float]  # the sender's `sent`, as of the last message applied
+    held_size: list[float]
+
+
+class LiveHeader(Record):
+    instance: str  # the run of Redis that this was written to
+    epoch: int
+    sequence: int  # makes the header of each write differ from the one before
+    offsets: list[int]  # how far each partition of the log is reflected
+    summary: Summary
+    residual: float  # L1, with what is yet to be sent
+    drift: float  # L1 between the shard's ranks and those in the table
+    exchanged: Exchanged
+
+
+class BatchPointer(Record):
+    """Names the batch tables that count."""
+
+    instance: str
+    attempt: int
+    generation: int
+    answers: int
+    cut: list[int]
+    error_bound: float
+    summaries: list[Summary]
+
+
+class Progress(Record):
+    """Of the running attempt."""
+
+    attempt: int
+    stage: str
+    round: int
+    error_bound: float | None
+
+
+decode_registration = Decoder[Registration](Registration)
+decode_names_header = Decoder[NamesHeader](NamesHeader)
+decode_live_header = Decoder[LiveHeader](LiveHeader)
+decode_batch_pointer = Decoder[BatchPointer](BatchPointer)
+decode_progress = Decoder[Progress](Progress)

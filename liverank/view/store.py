@@ -1,0 +1,140 @@
+"""The connection to Redis, and the one way in which a table is written."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self
+from uuid import uuid4
+
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.client import Pipeline
+from redis.exceptions import RedisError
+
+from liverank.codec import encode
+from liverank.definition import Definition
+from liverank.errors import InputError, UnavailableError
+from liverank.settings import Service
+from liverank.view.layout import HEADER, Field, Keys, Registration, decode_registration
+
+_TIMEOUT_S = 10
+_STAGED_TTL_S = 600
+_FIELDS_PER_COMMAND = 2048
+
+# KEYS: the table, and a staged table to replace it with, if any. ARGV: the expected header, the new one, the number of
+# staged fields, then fields and values. Returns the header that the table has afterwards.
+_WRITE = """
+local header = redis.call('HGET', KEYS[1], 'header')
+if (header or '') ~= ARGV[1] or (KEYS[2] and redis.call('HLEN', KEYS[2]) ~= tonumber(ARGV[3])) then
+  if KEYS[2] then redis.call('UNLINK', KEYS[2]) end
+  return header
+end
+if KEYS[2] then
+  redis.call('UNLINK', KEYS[1])
+  redis.call('RENAME', KEYS[2], KEYS[1])
+  redis.call('PERSIST', KEYS[1])
+end
+redis.call('HDEL', KEYS[1], 'header')
+for first = 4, #ARGV, 1000 do
+  redis.call('HSET', KEYS[1], unpack(ARGV, first, math.min(first + 999, #ARGV)))
+end
+redis.call('HSET', KEYS[1], 'header', ARGV[2])
+return ARGV[2]
+"""
+
+
+class Write(NamedTuple):
+    """Takes effect whole, and only if the table still has the expected header."""
+
+    key: str
+    expected: bytes | None
+    header: bytes
+    fields: dict[Field, bytes]
+    replaces_all: bool
+
+
+class Store:
+    def __init__(self, service: Service) -> None:
+        self.graph = service.graph
+        self.keys = Keys(service.graph)
+        self.instance = ""  # changes when Redis restarts, perhaps from an older dump
+        pool = BlockingConnectionPool.from_url(
+            service.redis,
+            max_connections=32,
+            timeout=_TIMEOUT_S,
+            socket_timeout=_TIMEOUT_S,
+            socket_connect_timeout=_TIMEOUT_S,
+            redis_connect_func=self._greet,
+        )
+        self.redis: Any = Redis.from_pool(pool)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.redis.aclose()
+
+    def pipeline(self, transaction: bool = False) -> Pipeline:
+        pipeline: Pipeline = self.redis.pipeline(transaction=transaction)
+        return pipeline
+
+    async def execute(self, pipeline: Pipeline) -> list[Any]:
+        with reaching_redis():
+            return await pipeline.execute()
+
+    async def get(self, key: str) -> bytes | None:
+        with reaching_redis():
+            value: bytes | None = await self.redis.get(key)
+        return value
+
+    async def register(self, definition: Definition) -> None:
+        """Tells readers of the graph, unless this Redis serves another of the same name."""
+        own = Registration(definition.identity, definition.partitions, definition.model.damping)
+        with reaching_redis():
+            stored = await self.redis.set(self.keys.registration, encode(own), nx=True, get=True)
+        if stored and decode_registration(stored).identity != own.identity:
+            raise InputError(
+                f"Redis holds a graph {self.graph!r} that came from another Kafka, or from topics since deleted: "
+                f"use another --graph, or delete the keys liverank:{self.graph}:*"
+            )
+
+    async def headers(self, keys: Sequence[str]) -> list[bytes | None]:
+        pipeline = self.pipeline()
+        for key in keys:
+            pipeline.hget(key, HEADER)
+        return await self.execute(pipeline)
+
+    async def write(self, writes: Sequence[Write]) -> list[bytes | None]:
+        """Makes the writes in order. Returns each table's header afterwards, which tells whether it took."""
+        pipeline, places = self.pipeline(), []
+        for key, expected, header, fields, replaces_all in writes:
+            arguments = [expected or b"", header, len(fields)]
+            if replaces_all:
+                staged = f"{key}:staged:{uuid4().hex}"
+                fill(pipeline, staged, fields, _STAGED_TTL_S)
+                pipeline.execute_command("EVAL", _WRITE, 2, key, staged, *arguments)
+            else:
+                pipeline.execute_command("EVAL", _WRITE, 1, key, *arguments, *chain.from_iterable(fields.items()))
+            places.append(len(pipeline) - 1)
+        replies = await self.execute(pipeline)
+        return [replies[place] for place in places]
+
+    async def _greet(self, connection: Any) -> None:
+        await connection.on_connect()
+        await connection.send_command("INFO", "server")
+        self.instance = (await connection.read_response()).partition(b"run_id:")[2].split()[0].decode()
+
+
+def fill(pipeline: Pipeline, key: str, fields: dict[Field, bytes], ttl_s: int) -> None:
+    """Writes a hash that goes by itself if its writer dies before putting it to use."""
+    words = chain.from_iterable(fields.items())
+    while part := list(islice(words, 2 * _FIELDS_PER_COMMAND)):
+        pipeline.execute_command("HSET", key, *part)
+        pipeline.expire(key, ttl_s)
+
+
+@contextmanager
+def reaching_redis() -> Iterator[None]:
+    try:
+        yield
+    except RedisError as error:
+        raise UnavailableError(f"Redis is not usable: {str(error)[-200:]}") from error

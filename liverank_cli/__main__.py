@@ -1,0 +1,3 @@
+from liverank_cli.main import main
+
+main()

@@ -1,0 +1,53 @@
+"""The commands that run the whole service on this machine."""
+
+import signal
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec.structs import replace
+
+from liverank_cli.options import FILES_HELP, Columns, GraphSettings, Host, Port, option
+
+
+@dataclass(frozen=True)
+class Layout:
+    host: Host = "127.0.0.1"
+    port: Port = 8000
+    kafka_port: Annotated[int, option("kafka-port", "The local Kafka's port.", min=1, max=65535)] = 9092
+    stream_workers: Annotated[int, option("stream-workers", "0 turns the speed layer off.", min=0)] = 1
+    batch_workers: Annotated[int, option("batch-workers", "0 turns the batch layer off.", min=0)] = 2
+
+
+LayoutFlags = Annotated[Layout, Layout]
+
+
+def up(
+    layout: LayoutFlags,
+    settings: GraphSettings,
+    columns: Columns,
+    files: Annotated[list[Path] | None, typer.Argument(help=FILES_HELP, exists=True, dir_okay=False)] = None,
+) -> None:
+    """Run the whole service here until Ctrl-C, and ingest any files named. The data stays."""
+    from liverank_cli.local_service import ingest_with, local_service
+
+    with suppress(KeyboardInterrupt), local_service(settings, layout) as service:
+        if files:
+            ingest_with(service, files, columns)
+        while True:
+            signal.pause()
+
+
+def demo(layout: LayoutFlags, settings: GraphSettings) -> None:
+    """Run the whole service on a changing example graph, named demo."""
+    from liverank_cli.demo import run_demo
+    from liverank_cli.local_service import local_service
+    from liverank_cli.running import with_backend
+
+    with (
+        suppress(KeyboardInterrupt),
+        local_service(replace(settings, graph=settings.graph or "demo"), layout) as service,
+    ):
+        with_backend(service.settings(), run_demo)

@@ -1,0 +1,63 @@
+"""The commands that a cluster runs."""
+
+import math
+from typing import Annotated
+
+from liverank.errors import InputError
+from liverank_cli.options import GraphSettings, Host, Port, option
+from liverank_cli.output import say
+
+
+def init(settings: GraphSettings) -> None:
+    """Create the graph and its topics, or check that it has these settings."""
+    from liverank_cli.running import with_backend
+
+    graph = with_backend(settings, lambda backend: backend.kafka.open())
+    definition, seeds = graph.definition, len(graph.definition.model.seeds)
+    say(
+        f"Graph {graph.kafka.service.graph}: damping {definition.model.damping}, seeds {seeds or 'none'}, "
+        f"partitions {definition.partitions}, event partitions {definition.event_partitions}. "
+        f"Send events to the topic {graph.topics.events}."
+    )
+
+
+def stream_worker(settings: GraphSettings) -> None:
+    """Run one Faust worker of the speed layer."""
+    from liverank_cli.running import start_logging
+    from stream.faust_app import run_worker
+
+    start_logging()
+    run_worker(settings)
+
+
+def batch_worker(
+    settings: GraphSettings,
+    capacity: Annotated[float, option("capacity", "Partitions are shared in proportion to this.")] = 1.0,
+) -> None:
+    """Run one worker of the batch layer."""
+    from batch.worker import run_worker
+    from liverank_cli.running import start_logging, until_stopped
+
+    if not 0 < capacity < math.inf:
+        raise InputError(f"--capacity must be a number above 0, not {capacity}")
+    start_logging()
+    until_stopped(run_worker(settings, capacity))
+
+
+def serve(settings: GraphSettings, host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Serve the REST API."""
+    from liverank_cli.running import start_logging
+    from liverank_cli.stack.ports import free_address
+    from serving import server
+
+    start_logging()
+    settings.service()  # so that a mistake gets one line, and no traceback from the server's process
+    server.serve(settings, free_address(host, port, "the API"), port)
+
+
+def compile_kernels() -> None:
+    """Compile the kernels now instead of at their first use, as when building an image."""
+    from liverank_cli.compiling import announce_compiling, compile_all
+
+    announce_compiling()
+    compile_all()

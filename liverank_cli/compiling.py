@@ -1,0 +1,50 @@
+"""Says when kernels are being compiled, and compiles them ahead of their first use."""
+
+import numpy as np
+from numba.core import event
+
+from liverank_cli.output import say
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, _: object) -> None:
+        if not self.said:
+            self.said = True
+            say("Compiling for this machine. That happens once, and takes some seconds.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def announce_compiling() -> None:
+    event.register("numba:compile", _FirstCompile())
+
+
+def compile_all() -> None:
+    """Takes a tiny graph through every kernel, so that several workers do not each compile them at once."""
+    from batch.pagerank import Task
+    from liverank.blocks import waves
+    from liverank.event_rows import EventRows
+    from liverank.events import Page
+    from liverank.graph.model import BATCH_TOLERANCE, Model
+    from liverank.graph.solver import solve_alone
+    from liverank.partition import LogRecord, Partition
+    from liverank.view.layout import Keys
+    from stream.inflow import Inflow
+    from stream.live_shard import LiveShard
+    from stream.live_view import LiveView
+    from stream.messages import Update
+
+    rows, partition = EventRows(), Partition(Model(), 0, 1)
+    rows.add([Page("a", ["b"])], 0, 0)
+    partition.read(LogRecord(offset, 0, wave[0][1]) for offset, wave in enumerate(waves(rows.batch(), 1)))
+    live = LiveShard(partition)
+    live.step()
+    LiveView(live, Keys("")).writes("", 0.0)
+    Inflow(partition.shard).receive(Update(0, 0, 0, 1, 0, 0.0, True, partition.shard.ids, np.zeros(2)))
+    solve_alone(partition.shard, BATCH_TOLERANCE)
+    task = Task(partition.shard, BATCH_TOLERANCE)
+    task.expect(task.targets())
+    task.reduce(task.map(None))

@@ -1,0 +1,101 @@
+"""Options that several commands share. Every one is a flag and a `LIVERANK_*` variable."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
+
+import typer
+
+from liverank.settings import PREFIX, Settings
+
+
+def option(name: str, summary: str, **more: Any) -> Any:
+    variable = PREFIX + name.partition("/")[0].upper().replace("-", "_")
+    return typer.Option(f"--{name}", help=summary, envvar=variable, **more)
+
+
+class Layer(StrEnum):
+    live = "live"
+    batch = "batch"
+
+
+Json = Annotated[bool, option("json", "Print JSON instead of a table.")]
+Limit = Annotated[int, option("limit", "How many to print.", min=1)]
+OneLayer = Annotated[Layer | None, option("layer", "Read this layer's view alone.")]
+Timeout = Annotated[float, option("timeout", "Give up waiting after this many seconds.", min=0)]
+Host = Annotated[str, option("host", "The address that the API listens on.")]
+Port = Annotated[int, option("port", "The API's port.", min=1, max=65535)]
+Damping = Annotated[float | None, option("damping", "The chance of following a link.", show_default="0.85")]
+Seed = Annotated[list[str] | None, option("seed", "Restart only at this page. Repeat it for more.", metavar="PAGE")]
+Seeds = Annotated[str | None, option("seeds", "A file of seeds: page,weight.", metavar="FILE")]
+Graph = Annotated[str | None, option("graph", "The graph's name.", show_default="default")]
+Data = Annotated[str | None, option("data", "The local stack's data folder.", metavar="DIR")]
+FILES_HELP = "Edge lists: CSV, TSV, spaces or Parquet, perhaps compressed. - is standard input."
+
+
+def _servers(
+    graph: Graph = None,
+    data: Data = None,
+    kafka: Annotated[str | None, option("kafka", "host:port, separated by commas.", show_default="local")] = None,
+    redis: Annotated[str | None, option("redis", "A redis:// or rediss:// URL.", show_default="local")] = None,
+) -> Settings:
+    return Settings(kafka=kafka, redis=redis, graph=graph, data=data)
+
+
+Servers = Annotated[Settings, _servers]
+
+
+def _graph_settings(
+    servers: Servers,
+    damping: Damping = None,
+    seed: Seed = None,
+    seeds: Seeds = None,
+    partitions: Annotated[int | None, option("partitions", "Fixed when the graph is made.", show_default="8")] = None,
+    event_partitions: Annotated[
+        int | None, option("event-partitions", "Of the events topic.", show_default="1")
+    ] = None,
+) -> Settings:
+    where = {name: getattr(servers, name) for name in ("kafka", "redis", "graph", "data")}
+    counts = {"partitions": partitions, "event_partitions": event_partitions}
+    return Settings(**where, **counts, damping=damping, seed=tuple(seed or ()), seeds=seeds)
+
+
+GraphSettings = Annotated[Settings, _graph_settings]
+
+
+@dataclass(frozen=True)
+class ColumnFlags:
+    source: Annotated[str | None, option("source", "The column of linking pages: its name or number.")] = None
+    target: Annotated[str | None, option("target", "The column of linked pages.")] = None
+    weight: Annotated[str | None, option("weight", "The column of weights.")] = None
+    header: Annotated[bool | None, option("header/--no-header", "Whether the first row names the columns.")] = None
+
+
+Columns = Annotated[ColumnFlags, ColumnFlags]
+Files = Annotated[list[Path], typer.Argument(help=FILES_HELP, exists=True, dir_okay=False, allow_dash=True)]
+
+
+def with_option_groups(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Shows Typer, in place of a parameter that is annotated with a factory, the parameters of that factory."""
+    own, groups, parameters = inspect.signature(function).parameters, {}, []
+    for name, parameter in own.items():
+        if get_origin(parameter.annotation) is Annotated and callable(factory := get_args(parameter.annotation)[1]):
+            groups[name] = with_option_groups(factory)
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+    for group in groups.values():
+        parameters += inspect.signature(group).parameters.values()
+
+    @wraps(function, updated=())
+    def flat(**given: Any) -> Any:
+        for name, group in groups.items():
+            given[name] = group(**{flag: given.pop(flag) for flag in inspect.signature(group).parameters})
+        return function(**given)
+
+    flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flat

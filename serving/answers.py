@@ -1,0 +1,79 @@
+"""The shapes of the API's answers."""
+
+from msgspec import Struct
+
+from liverank.kafka.members import Member
+from serving.merge import Layer, View
+
+
+class PageRank(Struct):
+    page: str
+    rank: float | None
+    score: float | None
+
+
+class Answer(Struct, kw_only=True):
+    error_bound: float
+    layer: Layer
+    as_of: str | None
+    generation: int
+
+
+class Rank(Answer):
+    page: str
+    rank: float
+    score: float
+
+
+class Ranks(Answer):
+    ranks: list[PageRank]
+
+
+def about(view: View) -> dict[str, object]:
+    """The fields of `Answer`."""
+    return {name: getattr(view, name) for name in Answer.__struct_fields__}
+
+
+class Accepted(Struct):
+    accepted: int
+    applied: bool
+
+
+class BatchRun(Struct):
+    generation: int
+    state: str  # requested, starting, loading, ranking, publishing or finished
+    round: int = 0
+    error_bound: float | None = None
+    started: str | None = None
+    seconds: float | None = None
+
+
+class Status(Struct, kw_only=True):
+    """What Redis or Kafka cannot tell for now is null, and `problems` says why."""
+
+    graph: str
+    pages: int | None = None
+    links: int | None = None
+    settled: bool = False
+    error_bound: float | None = None
+    layer: Layer | None = None
+    as_of: str | None = None
+    lag: int | None = None
+    generation: int = 0
+    dead_letters: int | None = None
+    workers: list[Member] = []
+    batch: BatchRun | None = None
+    problems: list[str] = []
+
+
+class Health(Struct):
+    status: str
+
+
+class Problem(Struct):
+    """RFC 9457."""
+
+    title: str
+    status: int
+    detail: str
+    type: str = "about:blank"

@@ -1,0 +1,33 @@
+"""The OpenAPI document: what Litestar derives, with the bodies and errors that the handlers deal with themselves."""
+
+from typing import Any
+
+import msgspec
+from litestar import get
+
+from liverank.events import Event
+from serving.answers import Problem
+from serving.problems import MEDIA_TYPE
+from serving.routes.common import AnyRequest
+from serving.routes.ranks import Pages
+from serving.routes.writes import EVENT_MEDIA_TYPES
+
+
+@get("/openapi.json", include_in_schema=False, cache=True)
+async def openapi(request: AnyRequest) -> dict[str, Any]:
+    document: dict[str, Any] = request.app.openapi_schema.to_schema()
+    kinds = [Event | list[Event], Pages, Problem]
+    (events, pages, problem), parts = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    document["components"]["schemas"] |= parts
+    paths = document["paths"]
+    paths["/v1/events"]["post"]["requestBody"] = _body(events, *EVENT_MEDIA_TYPES)
+    paths["/v1/rank"]["post"]["requestBody"] = _body(pages, "application/json")
+    for operation in (operation for path in paths.values() for operation in path.values()):
+        successes = {status: answer for status, answer in operation["responses"].items() if status.startswith("2")}
+        failure = {"description": "A problem document.", "content": {MEDIA_TYPE: {"schema": problem}}}
+        operation["responses"] = successes | {"4XX": failure, "5XX": failure}
+    return document
+
+
+def _body(schema: dict[str, Any], *media_types: str) -> dict[str, Any]:
+    return {"required": True, "content": {media_type: {"schema": schema} for media_type in media_types}}

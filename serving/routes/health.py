@@ -1,0 +1,24 @@
+"""How the service is doing."""
+
+from litestar import get
+
+from serving.answers import Health, Status
+from serving.routes.common import AnyRequest, backend_of
+from serving.status import read_status
+
+
+@get("/v1/status", summary="The graph, the workers and the batch run")
+async def status(request: AnyRequest) -> Status:
+    backend = backend_of(request)
+    return await read_status(backend.kafka, backend.reader)
+
+
+@get("/healthz", summary="Whether this process is alive")
+async def healthz() -> Health:
+    return Health("alive")
+
+
+@get("/readyz", summary="Whether ranks can be read; if not, a 503 that says why")
+async def readyz(request: AnyRequest) -> Health:
+    await backend_of(request).reader.view()
+    return Health("ready")

@@ -1,0 +1,132 @@
+"""Puts the worker and the gateway inside a Faust app.
+
+Faust shares out the partitions of the log and of the exchange topic, keeps the two aligned, and delivers their blocks
+to the agent. Its acknowledgements, tables and producer are not used: they can commit past a record that failed, log a
+whole array for each change, and drop a failed send.
+"""
+
+import asyncio
+import logging
+import tempfile
+from collections.abc import Awaitable, Mapping
+from contextlib import AsyncExitStack
+from typing import Any, cast
+
+import faust
+import uvloop
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP, StreamT
+
+from liverank.errors import LiverankError
+from liverank.kafka.client import FETCH_BYTES, HEARTBEAT_MS, SESSION_MS, Kafka, process_name
+from liverank.kafka.graphs import open_graph
+from liverank.kafka.topics import Topics
+from liverank.partition import LogRecord
+from liverank.settings import Settings
+from liverank.view.store import Store
+from stream.gateway import Gateway
+from stream.worker import Arrival, Worker
+
+log = logging.getLogger(__name__)
+
+
+class _Consumer(driver.Consumer):
+    async def seek_to_committed(self) -> Mapping[TP, int]:
+        """Reads on from the shards' own offsets. A seek made anywhere else would be overwritten by this one."""
+        positions = cast(StreamApp, self.app).worker.positions()
+        offsets = {place: positions[place] for place in self.assignment() if place in positions}
+        await self.seek_wait(offsets)
+        return offsets
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust would log an error for every partition that has been quiet for a while."""
+
+
+class _Transport(driver.Transport):
+    Consumer = _Consumer
+
+
+class _Boot(faust.App.BootStrategy):  # type: ignore[misc,name-defined]
+    enable_kafka_producer = False
+    enable_web = False  # `faust worker` would turn it on, for all addresses
+
+
+class StreamApp(faust.App):
+    BootStrategy = _Boot
+    worker: Worker
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._service = settings, settings.service()
+        self._resources = AsyncExitStack()
+        topics = Topics(self._service.graph)
+        super().__init__(
+            topics.stream_group,
+            broker=[f"kafka://{broker}" for broker in self._service.brokers],
+            broker_client_id=process_name(),
+            broker_session_timeout=SESSION_MS / 1000,
+            broker_heartbeat_interval=HEARTBEAT_MS / 1000,
+            consumer_max_fetch_size=FETCH_BYTES,
+            datadir=self._resources.enter_context(tempfile.TemporaryDirectory(prefix="liverank-")),  # stays empty
+            env_prefix="LIVERANK_FAUST_",
+            stream_buffer_maxsize=32,
+            stream_recovery_delay=0,
+            stream_wait_empty=False,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+        )
+        blocks = self.topic(topics.log, topics.exchange, acks=False, key_serializer="raw", value_serializer="raw")
+        self.agent(blocks, name="live_shards")(self._feed_shards)
+        self.on_partitions_revoked.connect(self._revoked)
+        self.on_rebalance_complete.connect(self._assigned)
+
+    def _new_transport(self) -> _Transport:
+        return _Transport(self.conf.broker_consumer, self, loop=self.loop)
+
+    async def on_first_start(self) -> None:
+        """Runs before the consumer starts, so that the topics are there for it."""
+        await super().on_first_start()
+        kafka = await self._resources.enter_async_context(Kafka(self._service))
+        graph = await open_graph(kafka, self._settings)
+        store = await self._resources.enter_async_context(Store(self._service))
+        self.worker = Worker(graph, store)
+        for loop in (self.worker.run(), Gateway(graph).run()):
+            self._resources.push_async_callback(_cancel, asyncio.create_task(self._or_crash(loop)))
+
+    async def on_stop(self) -> None:
+        await super().on_stop()
+        await self._resources.aclose()
+
+    async def _feed_shards(self, blocks: StreamT[bytes]) -> None:
+        async for event in blocks.events():
+            message = event.message
+            record = LogRecord(message.offset, round(message.timestamp * 1000), message.value or b"")
+            await self.worker.put(Arrival(message.generation_id or 0, message.topic, message.partition, record))
+
+    async def _revoked(self, *_: Any, **__: Any) -> None:
+        self.worker.revoke()
+
+    async def _assigned(self, *_: Any, **__: Any) -> None:
+        numbers = {place.partition for place in self.consumer.assignment()}
+        await self._or_crash(self.worker.assign(numbers, self.consumer_generation_id))
+
+    async def _or_crash(self, work: Awaitable[None]) -> None:
+        """Ends the process on any failure, where Faust would carry on with state that is half updated."""
+        try:
+            await work
+        except Exception as error:
+            log.error("stopping: %s", error, exc_info=not isinstance(error, LiverankError))
+            await self.crash(error)
+
+
+async def _cancel(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task], timeout=5)
+
+
+def run_worker(settings: Settings) -> None:
+    """What `faust worker` does, with these settings."""
+    asyncio.set_event_loop(loop := uvloop.new_event_loop())
+    app = StreamApp(settings)
+    app.finalize()
+    faust.Worker(app, loop=loop, quiet=True, override_logging=False, redirect_stdouts=False).execute_from_commandline()

@@ -1,0 +1,48 @@
+"""Sorts the records of the events topic into rows for the log and dead letters."""
+
+from collections.abc import Iterable
+
+from aiokafka import ConsumerRecord
+
+from liverank.errors import InputError
+from liverank.event_rows import EventRows
+from liverank.events import Event, iso_time, now_ms, parse_event, parse_valid_record, split_events
+from liverank.kafka.dead_letters import dead_letter
+from liverank.limits import MAX_FUTURE_MS
+
+_NO_KEY = "the events topic has several partitions, so a record needs its source page as its key to keep its order"
+
+
+def screen(records: Iterable[ConsumerRecord], needs_key: bool) -> tuple[EventRows, list[bytes]]:
+    rows, letters = EventRows(), list[bytes]()
+    now = now_ms()
+
+    def refuse(record: ConsumerRecord, reason: str, index: int | None, value: bytes | None) -> None:
+        letters.append(dead_letter(reason, (record.partition, record.offset, index), iso_time(now), value))
+
+    def salvage(record: ConsumerRecord) -> list[Event]:
+        """The good events of a record that has something wrong."""
+        try:
+            texts = split_events(record.value)
+        except InputError as error:
+            refuse(record, str(error), None, record.value)
+            return []
+        events = []
+        for index, text in enumerate(texts):
+            try:
+                events.append(parse_event(text))
+            except InputError as error:
+                refuse(record, str(error), index if len(texts) > 1 else None, text)
+        return events
+
+    for record in records:
+        if not record.value or record.value.isspace():
+            refuse(record, "the record has no value", None, record.value)
+        elif needs_key and not record.key:
+            refuse(record, _NO_KEY, None, record.value)
+        elif record.timestamp > now + MAX_FUTURE_MS:
+            refuse(record, f"the record's timestamp {record.timestamp} is over a day in the future", None, record.value)
+        else:
+            events = parse_valid_record(record.value)
+            rows.add(salvage(record) if events is None else events, record.offset, record.timestamp)
+    return rows, letters
