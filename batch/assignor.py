@@ -10,7 +10,7 @@ from liverank.kafka.members import encode_capacity, member_capacity
 
 
 def shares(capacities: Mapping[str, float], partitions: int) -> dict[str, list[int]]:
-    """Gives each partition to the worker that would then be least loaded, so the slowest finishes as early as can be."""
+    """Gives each partition to the worker that would then be least loaded, so the slowest finishes soonest."""
     held: dict[str, list[int]] = {member: [] for member in sorted(capacities)}
     for partition in range(partitions):
         held[min(held, key=lambda member: (len(held[member]) + 1) / capacities[member])].append(partition)

@@ -21,7 +21,7 @@ class Scale(NamedTuple):
     def scores(self, ranks: Floats) -> Floats:
         """Where each rank stands between the lowest and the highest, on a logarithmic scale."""
         if not self.highest > self.lowest * (1 + _SAME):
-            return 100.0 * (ranks > 0)
+            return np.where(ranks > 0, 100.0, 0.0)
         logarithms = np.log(np.maximum(ranks, self.lowest)) - np.log(self.lowest)
         scores: Floats = 100 * np.minimum(logarithms / (np.log(self.highest) - np.log(self.lowest)), 1)
         return scores

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from liverank.errors import InputError, LiverankError
-from liverank_cli.commands import files, local, processes, questions
+from liverank_cli.commands import crawl, files, local, processes, questions, sketches, suggest
 from liverank_cli.options import with_option_groups
 from liverank_cli.output import printable
 
@@ -18,28 +18,14 @@ def _group(summary: str) -> typer.Typer:
 
 
 app = _group("PageRank that is always current.")
-stream = _group("The speed layer.")
-batch = _group("The batch layer.")
+groups = {"": app, "stream": _group("The speed layer."), "batch": _group("The batch layer.")}
 
-for group, name, function in (
-    (app, "rank", files.rank),
-    (app, "up", local.up),
-    (app, "demo", local.demo),
-    (app, "init", processes.init),
-    (app, "ingest", files.ingest),
-    (app, "status", questions.status),
-    (app, "top", questions.top),
-    (app, "export", questions.export),
-    (app, "dead-letters", questions.dead_letters),
-    (app, "serve", processes.serve),
-    (app, "compile", processes.compile_kernels),
-    (stream, "worker", processes.stream_worker),
-    (batch, "worker", processes.batch_worker),
-    (batch, "run", questions.batch_run),
-):
-    group.command(name)(with_option_groups(function))
-app.add_typer(stream, name="stream")
-app.add_typer(batch, name="batch")
+for module in (files, local, questions, sketches, suggest, crawl, processes):
+    for full_name, function in module.COMMANDS.items():
+        group, _, name = full_name.rpartition(" ")
+        groups[group].command(name)(with_option_groups(function))
+for name in ("stream", "batch"):
+    app.add_typer(groups[name], name=name)
 
 
 def main() -> None:

@@ -3,12 +3,12 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
+from msgspec.structs import replace
 
 from liverank.settings import PREFIX, Settings
 
@@ -18,14 +18,12 @@ def option(name: str, summary: str, **more: Any) -> Any:
     return typer.Option(f"--{name}", help=summary, envvar=variable, **more)
 
 
-class Layer(StrEnum):
-    live = "live"
-    batch = "batch"
+Commands = dict[str, Callable[..., None]]  # by name, as in "batch run"
 
 
 Json = Annotated[bool, option("json", "Print JSON instead of a table.")]
 Limit = Annotated[int, option("limit", "How many to print.", min=1)]
-OneLayer = Annotated[Layer | None, option("layer", "Read this layer's view alone.")]
+OneLayer = Annotated[Literal["live", "batch"] | None, option("layer", "Read this layer's view alone.")]
 Timeout = Annotated[float, option("timeout", "Give up waiting after this many seconds.", min=0)]
 Host = Annotated[str, option("host", "The address that the API listens on.")]
 Port = Annotated[int, option("port", "The API's port.", min=1, max=65535)]
@@ -59,9 +57,8 @@ def _graph_settings(
         int | None, option("event-partitions", "Of the events topic.", show_default="1")
     ] = None,
 ) -> Settings:
-    where = {name: getattr(servers, name) for name in ("kafka", "redis", "graph", "data")}
     counts = {"partitions": partitions, "event_partitions": event_partitions}
-    return Settings(**where, **counts, damping=damping, seed=tuple(seed or ()), seeds=seeds)
+    return replace(servers, damping=damping, seed=tuple(seed or ()), seeds=seeds, **counts)
 
 
 GraphSettings = Annotated[Settings, _graph_settings]

@@ -1,5 +1,7 @@
 """The shapes of the API's answers."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from liverank.kafka.members import Member
@@ -29,7 +31,7 @@ class Ranks(Answer):
     ranks: list[PageRank]
 
 
-def about(view: View) -> dict[str, object]:
+def about(view: View) -> dict[str, Any]:
     """The fields of `Answer`."""
     return {name: getattr(view, name) for name in Answer.__struct_fields__}
 

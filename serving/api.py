@@ -15,16 +15,11 @@ from liverank.settings import Settings
 from serving.backend import Backend
 from serving.openapi import openapi
 from serving.problems import problem
-from serving.routes import health, ranks, writes
+from serving.routes import crawl, health, ranks, sketches, suggest, writes
 
 log = logging.getLogger(__name__)
 
-_HANDLERS = [
-    *(ranks.one_rank, ranks.many_ranks, ranks.top, ranks.export),
-    *(writes.events, writes.batch_runs),
-    *(health.status, health.healthz, health.readyz),
-    openapi,
-]
+_ROUTES = (ranks, writes, sketches, suggest, crawl, health)
 
 
 def create_app(settings: Settings) -> Litestar:
@@ -38,7 +33,7 @@ def create_app(settings: Settings) -> Litestar:
             yield
 
     return Litestar(
-        _HANDLERS,
+        [openapi, *(handler for module in _ROUTES for handler in module.HANDLERS)],
         lifespan=[connected],
         exception_handlers={Exception: problem},
         request_max_body_size=MAX_BODY_BYTES,

@@ -69,7 +69,8 @@ class Reader:
         wanted: dict[str, Sequence[Field]] = {keys.live(number): () for number in range(partitions)}
         tables = [key for key, _ in guess.tables] if guess else []
         wanted |= {key: names for key, names in zip(tables, fields, strict=True) if names}
-        pipeline.get(keys.registration).get(keys.batch_pointer)
+        pipeline.get(keys.registration)
+        pipeline.get(keys.batch_pointer)
         for key, names in wanted.items():
             pipeline.execute_command("HMGET", key, HEADER, *names)
         registration, pointer, *replies = await self.store.execute(pipeline)

@@ -28,7 +28,7 @@ async def read_status(link: KafkaLink, reader: Reader) -> Status:
         status.problems.append(str(error) or f"Kafka gave no answer in {_KAFKA_WAIT_S} s")
     try:
         progress = await read_progress(reader)
-        status.batch = runs and describe_run(runs, progress)
+        status.batch = describe_run(runs, progress) if runs else None
         _add_view(status, await reader.view(), log_ends)
     except UnavailableError as error:
         status.problems.append(str(error))

@@ -14,6 +14,7 @@ from typing import Any, cast
 
 import faust
 import uvloop
+from faust.app import BootStrategy
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, StreamT
 
@@ -46,7 +47,7 @@ class _Transport(driver.Transport):
     Consumer = _Consumer
 
 
-class _Boot(faust.App.BootStrategy):  # type: ignore[misc,name-defined]
+class _Boot(BootStrategy):
     enable_kafka_producer = False
     enable_web = False  # `faust worker` would turn it on, for all addresses
 

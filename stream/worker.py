@@ -118,7 +118,7 @@ class Worker:
         self._repair_at = time.monotonic() + _REPAIR_INTERVAL_S
 
     async def _claim(self, shards: list[LiveShard]) -> None:
-        """An epoch is the offset of a record in Kafka, because nothing else here is sure never to start again from 0."""
+        """An epoch is the offset of a record in Kafka, since nothing else here is sure never to go back to 0."""
         if shards:
             epoch = await self._graph.kafka.append(self._graph.topics.claims, process_name().encode())
             log_ends = await self._graph.log_ends()

@@ -26,7 +26,7 @@ class Admission:
 
     def __init__(self, high_water: dict[int, tuple[int, int]] | None = None, versions: Versions | None = None) -> None:
         self.high_water = dict(high_water or {})
-        ids, self._time_ms, self._forget_ms = versions or (np.zeros(0, np.uint64), *np.zeros((2, 0), np.int64))
+        ids, self._time_ms, self._forget_ms = versions or Versions(np.zeros(0, np.uint64), *np.zeros((2, 0), np.int64))
         self._index = Index()
         self._index.numbers(ids)
 

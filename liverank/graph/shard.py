@@ -59,7 +59,7 @@ class Shard:
         return np.flatnonzero(self.slots.flags & (OWN | EXISTS) == EXISTS)
 
     def restart_weights(self) -> Floats:
-        weights = self._is_page() * self.graph.restart
+        weights = np.where(self._is_page(), self.graph.restart, 0.0)
         weights[: len(self._seed_weights)] = self._seed_weights
         return weights
 
@@ -140,7 +140,7 @@ class Shard:
             self.graph = self.graph._replace(slots=slots, marks=marks)
 
     def _repack(self, visits: fold.Visits) -> int:
-        """Moves the links, without their gaps, to arrays with room for these visits. Returns the room that they need."""
+        """Moves the links, without their gaps, to arrays with room for these visits. Returns that room."""
         self.slots.out_room[:] = self.slots.out_count
         room = fold.room_needed(self.slots, visits)
         links, self.slots.out_start[:] = self._packed_links((self.link_count + room) * 3 // 2)

@@ -43,12 +43,12 @@ async def open_graph(kafka: Kafka, settings: Settings) -> KafkaGraph:
     definition = await _first_definition(kafka, topics) if topics.definition in present else None
     if definition is None:
         proposal = encode(propose(settings))
-        await _create(kafka, [topics.first_layout()])
+        await create_topics(kafka, [topics.first_layout()])
         await kafka.send(topics.definition, ((0, chunk) for chunk in chunks(proposal)))
         definition = await _first_definition(kafka, topics)
         assert definition
     check_agreement(settings, definition, kafka.service.graph)
-    await _create(kafka, [layout for layout in topics.layouts(definition) if layout.name not in present])
+    await create_topics(kafka, [layout for layout in topics.layouts(definition) if layout.name not in present])
     await _check_partitions(kafka, topics.layouts(definition))
     return KafkaGraph(kafka, topics, definition)
 
@@ -61,7 +61,8 @@ async def _first_definition(kafka: Kafka, topics: Topics) -> Definition | None:
     return next((decode_definition(whole) for record in records if (whole := assembler.add(record.value))), None)
 
 
-async def _create(kafka: Kafka, layouts: list[Layout]) -> None:
+async def create_topics(kafka: Kafka, layouts: list[Layout]) -> None:
+    """Those that are already there stay as they are."""
     if not layouts:
         return
     async with kafka.bounded():

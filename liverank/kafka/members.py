@@ -29,9 +29,9 @@ def member_capacity(metadata: ConsumerProtocolMemberMetadata) -> float:
 async def list_members(graph: KafkaGraph) -> list[Member]:
     """While a group is sharing out its partitions, its members show none."""
     async with graph.kafka.bounded():
-        replies = await graph.kafka.admin.describe_consumer_groups(
-            [graph.topics.stream_group, graph.topics.batch_group]
-        )
+        # One at a time: aiokafka misreads an answer that describes several groups.
+        groups = (graph.topics.stream_group, graph.topics.batch_group)
+        replies = [reply for group in groups for reply in await graph.kafka.admin.describe_consumer_groups([group])]
     members = []
     for group in (group for reply in replies for group in reply.to_object()["groups"]):
         for described in group["members"]:

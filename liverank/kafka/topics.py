@@ -7,9 +7,9 @@ from liverank.definition import Definition
 _DAY_MS = 86_400_000
 
 # A lone broker acknowledges before it syncs, and any broker deletes after a week unless told otherwise.
-_KEPT = {"retention.ms": "-1", "retention.bytes": "-1", "flush.messages": "1"}
+KEPT = {"retention.ms": "-1", "retention.bytes": "-1", "flush.messages": "1"}
 # Space comes back a segment at a time.
-_TRIMMED = {**_KEPT, "segment.bytes": str(64 * 2**20)}
+TRIMMED = {**KEPT, "segment.bytes": str(64 * 2**20)}
 _PASSING = {"retention.ms": "600000", "segment.ms": "600000", "segment.bytes": str(32 * 2**20)}
 
 
@@ -21,7 +21,7 @@ class Layout(NamedTuple):
 
 class Topics:
     def __init__(self, graph: str) -> None:
-        prefix = f"liverank.{graph}."
+        self.prefix = prefix = f"liverank.{graph}."
         self.definition = prefix + "definition"
         self.events = prefix + "events"
         self.dead_letters = prefix + "dead-letters"
@@ -36,17 +36,17 @@ class Topics:
         self.batch_group = prefix + "batch"
 
     def first_layout(self) -> Layout:
-        return Layout(self.definition, 1, _KEPT)
+        return Layout(self.definition, 1, KEPT)
 
     def layouts(self, definition: Definition) -> list[Layout]:
         partitions = definition.partitions
         return [
-            Layout(self.events, definition.event_partitions, _KEPT),
-            Layout(self.dead_letters, 1, {**_KEPT, "retention.ms": str(30 * _DAY_MS)}),
-            Layout(self.log, partitions, _KEPT),
-            Layout(self.claims, 1, {**_KEPT, "retention.ms": str(_DAY_MS)}),  # only the offsets matter
+            Layout(self.events, definition.event_partitions, KEPT),
+            Layout(self.dead_letters, 1, {**KEPT, "retention.ms": str(30 * _DAY_MS)}),
+            Layout(self.log, partitions, KEPT),
+            Layout(self.claims, 1, {**KEPT, "retention.ms": str(_DAY_MS)}),  # only the offsets matter
             Layout(self.exchange, partitions, {**_PASSING, "retention.bytes": str(256 * 2**20)}),
-            Layout(self.runs, 1, _TRIMMED),
+            Layout(self.runs, 1, TRIMMED),
             Layout(self.shuffle, partitions, _PASSING),
-            Layout(self.bases, partitions, _TRIMMED),
+            Layout(self.bases, partitions, TRIMMED),
         ]

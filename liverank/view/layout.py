@@ -26,20 +26,23 @@ Field = int | str
 
 class Keys:
     def __init__(self, graph: str) -> None:
-        self._prefix = f"liverank:{graph}:"
-        self.registration = self._prefix + "graph"
-        self.batch_pointer = self._prefix + "batch"
-        self.progress = self._prefix + "progress"
-        self.top = self._prefix + "top"
+        self.prefix = f"liverank:{graph}:"
+        self.registration = self.prefix + "graph"
+        self.batch_pointer = self.prefix + "batch"
+        self.progress = self.prefix + "progress"
+        self.top = self.prefix + "top"
 
     def names(self, partition: int) -> str:
-        return f"{self._prefix}{{{partition}}}:names"
+        return f"{self.prefix}{{{partition}}}:names"
 
     def live(self, partition: int) -> str:
-        return f"{self._prefix}{{{partition}}}:live"
+        return f"{self.prefix}{{{partition}}}:live"
+
+    def sketches(self, kind: str, partition: int) -> str:
+        return f"{self.prefix}{{{partition}}}:{kind}"
 
     def batch(self, partition: int, attempt: int) -> str:
-        return f"{self._prefix}{{{partition}}}:batch:{attempt}"
+        return f"{self.prefix}{{{partition}}}:batch:{attempt}"
 
 
 def bits_for(entries: int) -> int:

@@ -28,14 +28,17 @@ if (header or '') ~= ARGV[1] or (KEYS[2] and redis.call('HLEN', KEYS[2]) ~= tonu
   if KEYS[2] then redis.call('UNLINK', KEYS[2]) end
   return header
 end
-if KEYS[2] then
-  redis.call('UNLINK', KEYS[1])
+if KEYS[2] then redis.call('UNLINK', KEYS[1]) end
+if KEYS[2] and ARGV[3] ~= '0' then
   redis.call('RENAME', KEYS[2], KEYS[1])
   redis.call('PERSIST', KEYS[1])
 end
-redis.call('HDEL', KEYS[1], 'header')
-for first = 4, #ARGV, 1000 do
-  redis.call('HSET', KEYS[1], unpack(ARGV, first, math.min(first + 999, #ARGV)))
+for place = 4, #ARGV, 2 do
+  if ARGV[place + 1] == '' then
+    redis.call('HDEL', KEYS[1], ARGV[place])
+  else
+    redis.call('HSET', KEYS[1], ARGV[place], ARGV[place + 1])
+  end
 end
 redis.call('HSET', KEYS[1], 'header', ARGV[2])
 return ARGV[2]
@@ -48,7 +51,7 @@ class Write(NamedTuple):
     key: str
     expected: bytes | None
     header: bytes
-    fields: dict[Field, bytes]
+    fields: dict[Field, bytes]  # an empty value deletes the field
     replaces_all: bool
 
 

@@ -9,6 +9,7 @@ from liverank.graph.model import BATCH_TOLERANCE, DEFAULT_DAMPING, Model
 from liverank_cli.options import (
     ColumnFlags,
     Columns,
+    Commands,
     Damping,
     Files,
     GraphSettings,
@@ -84,3 +85,6 @@ def _readers(files: list[Path], flags: ColumnFlags) -> "list[EdgeFile]":
     from liverank.files import edges
 
     return [edges.EdgeFile(file, edges.Columns(**asdict(flags))) for file in files]
+
+
+COMMANDS: Commands = {"rank": rank, "ingest": ingest}

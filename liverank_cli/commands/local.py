@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from liverank_cli.options import FILES_HELP, Columns, GraphSettings, Host, Port, option
+from liverank_cli.options import FILES_HELP, Columns, Commands, GraphSettings, Host, Port, option
 
 
 @dataclass(frozen=True)
@@ -51,3 +51,6 @@ def demo(layout: LayoutFlags, settings: GraphSettings) -> None:
         local_service(replace(settings, graph=settings.graph or "demo"), layout) as service,
     ):
         with_backend(service.settings(), run_demo)
+
+
+COMMANDS: Commands = {"up": up, "demo": demo}

@@ -4,7 +4,7 @@ import math
 from typing import Annotated
 
 from liverank.errors import InputError
-from liverank_cli.options import GraphSettings, Host, Port, option
+from liverank_cli.options import Commands, GraphSettings, Host, Port, option
 from liverank_cli.output import say
 
 
@@ -61,3 +61,12 @@ def compile_kernels() -> None:
 
     announce_compiling()
     compile_all()
+
+
+COMMANDS: Commands = {
+    "init": init,
+    "serve": serve,
+    "stream worker": stream_worker,
+    "batch worker": batch_worker,
+    "compile": compile_kernels,
+}

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from liverank.errors import UnavailableError
-from liverank_cli.options import Json, Limit, OneLayer, Servers, Timeout, option
+from liverank_cli.options import Commands, Json, Limit, OneLayer, Servers, Timeout, option
 from liverank_cli.output import print_json, ranks_table, say, table
 
 if TYPE_CHECKING:
@@ -102,3 +102,12 @@ def _letter_row(letter: "DeadLetter") -> tuple[str, ...]:
 
 def _say_about(view: "View") -> None:
     say(f"{view.pages:,} pages, from the {view.layer} layer, error at most {view.error_bound:.1e}")
+
+
+COMMANDS: Commands = {
+    "status": status,
+    "top": top,
+    "export": export,
+    "dead-letters": dead_letters,
+    "batch run": batch_run,
+}

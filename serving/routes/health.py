@@ -22,3 +22,6 @@ async def healthz() -> Health:
 async def readyz(request: AnyRequest) -> Health:
     await backend_of(request).reader.view()
     return Health("ready")
+
+
+HANDLERS = [status, healthz, readyz]

@@ -79,3 +79,6 @@ async def export(
     }
     headers["content-disposition"] = f'attachment; filename="ranks.{format}"'
     return Response(content.getvalue(), media_type=_MEDIA_TYPES[format], headers=headers)
+
+
+HANDLERS = [one_rank, many_ranks, top, export]

@@ -42,3 +42,6 @@ async def events(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEF
 async def batch_runs(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEFAULT_WAIT_S) -> Response[BatchRun]:
     run = await backend_of(request).run_batch(timeout if wait else 0)
     return Response(run, status_code=200 if run.state == "finished" else 202)
+
+
+HANDLERS = [events, batch_runs]

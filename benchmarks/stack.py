@@ -1,0 +1,65 @@
+"""A throwaway local stack whose processes a benchmark starts one kind at a time."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+from liverank.settings import Service
+from liverank_cli.stack.ports import free_port, is_listening
+from liverank_cli.stack.servers import local_servers
+from liverank_cli.stack.supervisor import Child, Supervisor
+
+LIVERANK = [sys.executable, "-m", "liverank_cli"]
+
+
+class Stack:
+    def __init__(self, supervisor: Supervisor, service: Service, folder: Path) -> None:
+        self.service, self.folder, self.port = service, folder, free_port()
+        self._supervisor = supervisor
+        serve = [*LIVERANK, "serve", "--port", str(self.port)]
+        supervisor.start(Child("api", serve, service.environment(), lambda: is_listening(self.port)))
+        self._connection = HTTPConnection("127.0.0.1", self.port)
+
+    def start_workers(self, layer: str, count: int) -> None:
+        """Returns once all of them hold partitions."""
+        command, environment = [*LIVERANK, layer, "worker"], self.service.environment()
+        self._supervisor.start(*(Child(f"{layer}-{number}", command, environment) for number in range(count)))
+        self.until(lambda status: sum(w["role"] == layer and bool(w["partitions"]) for w in status["workers"]) == count)
+
+    def run(self, *arguments: str | Path) -> float:
+        """The seconds that a command takes, start-up included."""
+        started = time.perf_counter()
+        environment = os.environ | self.service.environment()
+        subprocess.run([*LIVERANK, *arguments], env=environment, check=True, capture_output=True)
+        return time.perf_counter() - started
+
+    def request(self, method: str, path: str, body: object = None) -> tuple[int, Any]:
+        content = None if body is None else json.dumps(body)
+        self._connection.request(method, path, content, {"content-type": "application/json"})
+        response = self._connection.getresponse()
+        return response.status, json.loads(response.read())
+
+    def until(self, condition: Callable[[Any], bool], timeout_s: float = 600) -> Any:
+        deadline = time.monotonic() + timeout_s
+        while not condition(status := self.request("GET", "/v1/status")[1]):
+            if time.monotonic() > deadline:
+                raise TimeoutError(status)
+            time.sleep(0.1)
+        return status
+
+
+@contextmanager
+def fresh_stack() -> Iterator[Stack]:
+    subprocess.run([*LIVERANK, "compile"], check=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with Supervisor(folder / "logs") as supervisor, local_servers(folder, free_port(), supervisor) as addresses:
+            yield Stack(supervisor, Service(addresses.kafka, addresses.redis), folder)

@@ -1,0 +1,1 @@
+"""Visits and searches, on their way to the sketches and the typeahead."""

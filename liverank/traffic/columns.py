@@ -1,0 +1,49 @@
+"""Visits and searches as columns: the one form in which events and logs reach their readers."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from liverank.arrays import Floats, Ids, Ints, Longs, Mask
+from liverank.names import page_ids
+
+
+class Texts(NamedTuple):
+    """A column of text that holds each distinct value once. The empty string stands for none."""
+
+    codes: Ints
+    values: list[str]
+
+    @classmethod
+    def of(cls, column: Iterable[str]) -> "Texts":
+        numbers: dict[str, int] = {}
+        codes = np.fromiter((numbers.setdefault(text, len(numbers)) for text in column), np.int32)
+        return cls(codes, list(numbers))
+
+    def value_ids(self) -> Ids:
+        """The XXH3-64 of each distinct value. Index it with `codes` for those of the rows."""
+        return page_ids([value.encode() for value in self.values])
+
+    def __getitem__(self, rows: Longs | Mask) -> "Texts":  # type: ignore[override]
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Texts(codes.astype(np.int32), [self.values[code] for code in used.tolist()])
+
+
+class Visits(NamedTuple):
+    time_ms: Longs
+    page: Texts  # canonical
+    visitor: Texts  # never empty: the address, where there is no other name
+    ip: Texts
+    segment: Texts
+
+
+class Searches(NamedTuple):
+    time_ms: Longs
+    query: Texts  # as it was typed
+    visitor: Texts
+    weight: Floats  # how many searches the row stands for: a file's count, or 1 over the rate of sampling
+    public: Mask  # from an imported list that names no visitors
+
+
+Traffic = TypeVar("Traffic", Visits, Searches)

@@ -1,0 +1,3 @@
+from liverank_cli.options import Commands
+
+COMMANDS: Commands = {}

@@ -1,0 +1,49 @@
+"""Real Kafka and Redis for the whole session: the ones that the variables name, or else a local pair."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from liverank_cli.stack.servers import Addresses, free_port, local_servers
+from liverank_cli.stack.supervisor import Supervisor
+from tests.support.cluster import Cluster, liverank
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Taken out of the environment, so that a test of the local stack cannot reach the developer's own graph.
+GIVEN = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("LIVERANK_")}
+
+
+@pytest.fixture(scope="session")
+def given():
+    return GIVEN
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    liverank("compile")
+    if "LIVERANK_KAFKA" in GIVEN:
+        yield Addresses(GIVEN["LIVERANK_KAFKA"], GIVEN["LIVERANK_REDIS"])
+        return
+    data = tmp_path_factory.mktemp("servers")
+    with Supervisor(data / "logs") as supervisor, local_servers(data, free_port(), supervisor) as addresses:
+        yield addresses
+
+
+@pytest.fixture
+def new_cluster(servers, tmp_path_factory):
+    """Call it with the flags that the graph is to be created with."""
+    with ExitStack() as running:
+        yield lambda *flags: running.enter_context(Cluster(servers, tmp_path_factory.mktemp("logs"), *flags))
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the public data sets in ../shared/data")
+    return folder
