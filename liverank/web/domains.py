@@ -1,0 +1,26 @@
+"""The host of a URL, and the domain under which a host was registered."""
+
+from functools import cache, lru_cache
+
+from publicsuffixlist import PublicSuffixList
+
+
+def host_of(url: str) -> str:
+    """The host of a canonical http or https URL, with its port unless that is the default."""
+    return url.split("/", 3)[2].rpartition("@")[2]
+
+
+@lru_cache(maxsize=2**16)
+def registered_domain(host: str) -> str:
+    """`example.co.uk` for `www.example.co.uk:8080`. An address, a lone label or a public suffix stands for itself."""
+    if host.startswith("["):
+        return host.partition("]")[0] + "]"
+    name = host.partition(":")[0].lower().rstrip(".")
+    if name.rpartition(".")[2].isdecimal():
+        return name
+    return str(_suffixes().privatesuffix(name) or name)
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
