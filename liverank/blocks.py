@@ -1,19 +1,27 @@
 """The records of the log, and how a batch of changes is cut into them."""
 
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
-from liverank.arrays import Ids, Longs, select
+from liverank.arrays import Bytes, Ids, Longs, select
 from liverank.codec import Decoder, Record, encode
-from liverank.graph.changes import Batch, Changes, Origin
+from liverank.graph.changes import LISTED, Batch, Changes, Origin
+from liverank.hosts import host_links
 from liverank.limits import MAX_RECORD_BYTES
 from liverank.names import Names, rows_by_partition
 
 _ROWS_PER_BLOCK = MAX_RECORD_BYTES // 45  # 33 bytes a change, 12 its origin
 
 Wave = list[tuple[int, bytes]]  # at most one record for each partition of the log
+
+
+class LogRecord(NamedTuple):
+    offset: int
+    timestamp: int
+    value: bytes
 
 
 class NamesBlock(Record, tag=1):
@@ -30,7 +38,22 @@ class ChangesBlock(Record, tag=2):
     origin: Origin | None = None
 
 
-decode_block = Decoder[NamesBlock | ChangesBlock](NamesBlock | ChangesBlock)
+class HostLinksBlock(Record, tag=3):
+    """Ids of hosts that link to other hosts, each pair once. Goes to the owner of the target hosts."""
+
+    source_hosts: Ids
+    target_hosts: Ids
+
+
+Block = NamesBlock | ChangesBlock | HostLinksBlock
+
+decode_block = Decoder[Block](Block)
+
+
+def as_waves(blocks: Sequence[Iterable[bytes]]) -> Iterator[Wave]:
+    """From each partition's blocks, in their order."""
+    for wave in zip_longest(*blocks):
+        yield [(partition, block) for partition, block in enumerate(wave) if block]
 
 
 def waves(batch: Batch, partitions: int, events_partition: int = -1, origin: Origin | None = None) -> Iterator[Wave]:
@@ -41,16 +64,34 @@ def waves(batch: Batch, partitions: int, events_partition: int = -1, origin: Ori
     """
 
     def changes_blocks(rows: Longs) -> Iterator[bytes]:
-        for start in range(0, len(rows), _ROWS_PER_BLOCK):
-            part = rows[start : start + _ROWS_PER_BLOCK]
+        while len(rows):
+            part, rows = np.split(rows, [_block_length(batch.changes.action[rows[: _ROWS_PER_BLOCK + 1]])])
             yield encode(ChangesBlock(select(batch.changes, part), events_partition, origin and select(origin, part)))
 
-    for blocks in (
-        [_names_blocks(batch.ids, batch.names, rows) for rows in rows_by_partition(batch.ids, partitions)],
-        [changes_blocks(rows) for rows in rows_by_partition(batch.changes.source, partitions)],
-    ):
-        for wave in zip_longest(*blocks):
-            yield [(partition, block) for partition, block in enumerate(wave) if block]
+    yield from as_waves(
+        [_names_blocks(batch.ids, batch.names, rows) for rows in rows_by_partition(batch.ids, partitions)]
+    )
+    sources = rows_by_partition(batch.changes.source, partitions)
+    hosts = _host_links_blocks(batch, partitions)
+    yield from as_waves([chain(changes_blocks(rows), blocks) for rows, blocks in zip(sources, hosts, strict=True)])
+
+
+def _block_length(actions: Bytes) -> int:
+    """Keeps a page's list of links in one block if it can, so that readers see which of the links are new."""
+    starts = np.flatnonzero(actions[1:] != LISTED)
+    return int(starts[-1]) + 1 if len(actions) > _ROWS_PER_BLOCK and len(starts) else _ROWS_PER_BLOCK
+
+
+def _host_links_blocks(batch: Batch, partitions: int) -> list[list[bytes]]:
+    source_hosts, target_hosts = host_links(batch)
+    return [
+        [
+            encode(HostLinksBlock(source_hosts[part], target_hosts[part]))
+            for part in np.split(rows, range(_ROWS_PER_BLOCK, len(rows), _ROWS_PER_BLOCK))
+            if len(part)
+        ]
+        for rows in rows_by_partition(target_hosts, partitions)
+    ]
 
 
 def _names_blocks(ids: Ids, names: list[bytes], rows: Longs) -> Iterator[bytes]:

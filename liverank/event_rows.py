@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from liverank.events import Event, Link, Name, OutLink, Page, Unlink, parse_time_ms
+from liverank.events import Event, Link, Name, OutLink, Page, Remove, Unlink, event_time_ms
 from liverank.graph.changes import DECLARE, LINK, LISTED, REMOVE, REPLACE, UNLINK, Batch, Changes, Origin
 from liverank.names import canonical, page_ids
+from liverank.traffic.event_rows import TrafficRows
 
 _ROW = np.dtype([("action", "u1"), ("source", "i4"), ("target", "i4"), ("weight", "f8"), ("time_ms", "i8")])
 
@@ -24,7 +25,8 @@ def _signed(link: Link | OutLink) -> float:
 class EventRows:
     """Gathers the records of one partition of the events topic, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, search_sample_rate: float = 1.0) -> None:
+        self.traffic = TrafficRows(search_sample_rate)
         self._numbers = _Numbers()
         self._rows: list[tuple[int, int, int, float, int]] = []
         self._offsets: list[int] = []
@@ -37,18 +39,17 @@ class EventRows:
         numbers, rows = self._numbers, self._rows
         self._offsets.append(offset)
         self._first_rows.append(len(rows))
-        for event in events:
+        for index, event in enumerate(events):
             if isinstance(event, Link):
                 rows.append((LINK, numbers[event.source], numbers[event.target], _signed(event), 0))
             elif isinstance(event, Unlink):
                 rows.append((UNLINK, numbers[event.source], numbers[event.target], 1.0, 0))
+            elif isinstance(event, Page):
+                self._add_page(numbers[event.page], event.links, event_time_ms(event, timestamp_ms))
+            elif isinstance(event, Remove):
+                rows.append((REMOVE, numbers[event.page], numbers[event.page], 1.0, event_time_ms(event, timestamp_ms)))
             else:
-                page = numbers[event.page]
-                time_ms = timestamp_ms if event.time is None else parse_time_ms(event.time)
-                if isinstance(event, Page):
-                    self._add_page(page, event.links, time_ms)
-                else:
-                    rows.append((REMOVE, page, page, 1.0, time_ms))
+                self.traffic.add(event, offset, index, timestamp_ms)
 
     def batch(self) -> Batch:
         names = [canonical(str(name)).encode() for name in self._numbers]

@@ -2,17 +2,21 @@
 
 import time
 from datetime import UTC, datetime
+from functools import lru_cache
+from ipaddress import ip_address
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Raw
 
 from liverank.errors import InputError
-from liverank.limits import MAX_FUTURE_MS, MAX_LINKS_PER_EVENT, MAX_NAME_LENGTH, MAX_WEIGHT
+from liverank.limits import MAX_FUTURE_MS, MAX_LABEL_LENGTH, MAX_LINKS_PER_EVENT, MAX_NAME_LENGTH, MAX_WEIGHT
 
 _SMALLEST_MS = 1e11  # as seconds this is in the year 5138, as milliseconds in 1973
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)] | int
+Label = Annotated[str, Meta(min_length=1, max_length=MAX_LABEL_LENGTH)]
+Visitor = Label | int
 Weight = Annotated[float, Meta(ge=0, le=MAX_WEIGHT)]
 
 
@@ -39,6 +43,16 @@ def parse_time_ms(value: str | float) -> int:
     if time_ms > now_ms() + MAX_FUTURE_MS:
         raise ValueError(f"`time` {value} is more than a day in the future")
     return round(time_ms)
+
+
+@lru_cache(65_536)
+def canonical_address(text: str) -> str:
+    """One spelling for each address, so that it counts as one visitor."""
+    try:
+        address = ip_address(text)
+    except ValueError:
+        raise ValueError(f"`ip` must be an IPv4 or IPv6 address, not {text[:50]!r}") from None
+    return str(getattr(address, "ipv4_mapped", None) or address)
 
 
 class _Event(msgspec.Struct, tag_field="type", forbid_unknown_fields=True, kw_only=True, gc=False):
@@ -85,7 +99,29 @@ class Remove(_Event, tag="remove"):
     page: Name
 
 
-Event = Link | Unlink | Page | Remove
+class Visit(_Event, tag="visit"):
+    """One view of a page. Without `visitor`, the address is the visitor."""
+
+    page: Name
+    visitor: Visitor | None = None
+    ip: Label | None = None
+    segment: Label | None = None
+
+    def __post_init__(self) -> None:
+        _Event.__post_init__(self)
+        if self.ip is not None:
+            canonical_address(self.ip)
+        elif self.visitor is None:
+            raise ValueError("a visit needs `visitor` or `ip`")
+
+
+class Search(_Event, tag="search"):
+    query: Annotated[str, Meta(max_length=MAX_LABEL_LENGTH, pattern=r"\S")]
+    visitor: Visitor | None = None
+
+
+GraphEvent = Link | Unlink | Page | Remove
+Event = GraphEvent | Visit | Search
 
 _JSON_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _decode_event = msgspec.json.Decoder(Event).decode
@@ -94,9 +130,15 @@ _decode_array = msgspec.json.Decoder(list[Raw]).decode
 _decode_values = msgspec.json.Decoder(Raw).decode_lines
 
 
-def source_of(event: Event) -> str:
-    """The page whose out-links or declaration the event changes, as it was written."""
+def subject_of(event: Event) -> str:
+    """What the event must keep its order with: the page whose links it changes, as it was written."""
+    if isinstance(event, Search):
+        return event.query
     return str(event.source if isinstance(event, Link | Unlink) else event.page)
+
+
+def event_time_ms(event: Event, record_time_ms: int) -> int:
+    return record_time_ms if event.time is None else parse_time_ms(event.time)
 
 
 def parse_event(text: bytes) -> Event:

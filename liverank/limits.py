@@ -1,6 +1,7 @@
 """The limits on what users send. docs/events.md states them."""
 
 MAX_NAME_LENGTH = 32_768  # characters
+MAX_LABEL_LENGTH = 1_000  # a visitor, a segment or a query
 MAX_WEIGHT = 1e290  # so that the sum of a page's weights stays finite
 MAX_LINKS_PER_EVENT = 100_000
 MAX_RECORD_BYTES = 900_000  # under the 1 MiB that a broker accepts by default
@@ -10,3 +11,4 @@ MAX_TOP_DEPTH = 10_000
 MAX_PARTITIONS = 256
 MAX_FUTURE_MS = 24 * 3_600_000
 REMOVAL_MEMORY_MS = 30 * 24 * 3_600_000
+RAW_TRAFFIC_KEPT_MS = 7 * 24 * 3_600_000

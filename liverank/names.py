@@ -14,6 +14,7 @@ URL_PATTERN = r"(?i)^[\x00-\x20]*https?:"
 NAME_END = b"\xff"  # never occurs in UTF-8
 
 _looks_like_url = re.compile(URL_PATTERN).match
+_host = re.compile(r"https?://(?:[^/@]*@)?(\[[^\]/]*\]|[^/:]+)(?::\d+)?/").match
 
 
 def canonical(name: str) -> str:
@@ -24,6 +25,11 @@ def canonical(name: str) -> str:
         return normalize_url(name).partition("#")[0]
     except ValueError:
         return name
+
+
+def host_of(name: str) -> str:
+    """The host in a canonical name, without its port. Empty if the name is not a URL."""
+    return found[1] if (found := _host(name)) else ""
 
 
 def page_id(name: str) -> int:

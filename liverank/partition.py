@@ -1,10 +1,9 @@
 """All that follows from one partition of the log, up to some offset. Both layers read the log into this."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from liverank.arrays import joined
-from liverank.blocks import ChangesBlock, NamesBlock, decode_block
+from liverank.blocks import ChangesBlock, LogRecord, NamesBlock, decode_block
 from liverank.codec import Record
 from liverank.errors import LiverankError
 from liverank.graph.admission import Admission, Versions
@@ -14,11 +13,7 @@ from liverank.graph.name_table import NameTable
 from liverank.graph.shard import SavedShard, Shard
 from liverank.names import Names, page_id
 
-
-class LogRecord(NamedTuple):
-    offset: int
-    timestamp: int
-    value: bytes
+__all__ = ["LogRecord", "Partition", "SavedPartition"]
 
 
 class SavedPartition(Record):
@@ -60,7 +55,7 @@ class Partition:
                 block = decode_block(record.value)
                 if isinstance(block, NamesBlock):
                     self.names.add(block.names)
-                else:
+                elif isinstance(block, ChangesBlock):
                     admitted.append(self._admit(block))
         if admitted:
             self.shard.apply(joined(admitted))

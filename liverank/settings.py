@@ -21,6 +21,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     redis: str | None = None
     graph: str | None = None
     data: str | None = None
+    search_sample_rate: float = 1.0
     # These are stored with the graph. None accepts what it has, or the default for a new one.
     damping: float | None = None
     partitions: int | None = None
@@ -34,6 +35,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             raise InputError(f"--graph takes up to 100 letters, digits, - and _, not {self.graph!r}")
         if self.damping is not None and not 0 <= self.damping < 1:
             raise InputError(f"--damping must be at least 0 and below 1, not {self.damping}")
+        if not 0 < self.search_sample_rate <= 1:
+            raise InputError(f"--search-sample-rate must be above 0 and at most 1, not {self.search_sample_rate}")
         for flag, count in (("--partitions", self.partitions), ("--event-partitions", self.event_partitions)):
             if count is not None and not 1 <= count <= MAX_PARTITIONS:
                 raise InputError(f"{flag} must be from 1 to {MAX_PARTITIONS}, not {count}")

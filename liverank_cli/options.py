@@ -30,6 +30,7 @@ Port = Annotated[int, option("port", "The API's port.", min=1, max=65535)]
 Damping = Annotated[float | None, option("damping", "The chance of following a link.", show_default="0.85")]
 Seed = Annotated[list[str] | None, option("seed", "Restart only at this page. Repeat it for more.", metavar="PAGE")]
 Seeds = Annotated[str | None, option("seeds", "A file of seeds: page,weight.", metavar="FILE")]
+SampleRate = Annotated[float, option("search-sample-rate", "The share of search events to keep. Counts scale back.")]
 Graph = Annotated[str | None, option("graph", "The graph's name.", show_default="default")]
 Data = Annotated[str | None, option("data", "The local stack's data folder.", metavar="DIR")]
 FILES_HELP = "Edge lists: CSV, TSV, spaces or Parquet, perhaps compressed. - is standard input."

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from liverank.errors import InputError
-from liverank.events import parse_event, source_of, split_events
+from liverank.events import parse_event, split_events, subject_of
 from liverank.kafka.graphs import KafkaGraph
 from liverank.limits import MAX_RECORD_BYTES
 from liverank.names import canonical, page_id
@@ -20,7 +20,7 @@ def check_events(body: bytes) -> Checked:
         try:
             if len(text) > MAX_RECORD_BYTES:
                 raise InputError(f"it is larger than {MAX_RECORD_BYTES:,} bytes")
-            checked.append((source_of(parse_event(text)), text))
+            checked.append((subject_of(parse_event(text)), text))
         except InputError as error:
             raise InputError(f"event {number} is invalid, so none was accepted: {error}") from None
     return checked

@@ -1,27 +1,22 @@
 """Pages in order of rank: the best few, or all of them."""
 
 import asyncio
-import time
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from liverank.arrays import Ids
-from liverank.errors import InputError, UnavailableError
+from liverank.errors import InputError
 from liverank.limits import MAX_TOP_DEPTH
-from liverank.names import NAME_END, page_ids, rows_by_partition
 from liverank.ranking import best_pages, contenders, rank_table
-from liverank.view.layout import ENTRY, PEAKS_PER_FIELD, buckets_of, decode_names_header, peaks_field
-from liverank.view.store import Store
+from liverank.view.layout import ENTRY, PEAKS_PER_FIELD, peaks_field
 from serving.answers import PageRank
 from serving.merge import Layer, View
+from serving.names import names_of
 from serving.reader import Fields, Reader, Values
 
 if TYPE_CHECKING:
     import polars as pl
-
-_NAMES_WAIT_S = 2.0
 
 
 async def top(reader: Reader, limit: int, offset: int, layer: Layer | None) -> tuple[View, list[PageRank]]:
@@ -41,7 +36,7 @@ async def top(reader: Reader, limit: int, offset: int, layer: Layer | None) -> t
     view, values = await reader.read(seen.layer, buckets)
     entries = _entries(values)
     entries = entries[contenders(entries["rank"], depth)]
-    names = await _names(reader.store, entries["id"], len(view.tables))
+    names = await names_of(reader.store, entries["id"], len(view.tables))
     best = best_pages(zip(names, entries["rank"].tolist(), strict=True), depth)[offset:]
     scores = view.scale.scores(np.array([rank for _, rank in best])).tolist()
     return view, [PageRank(name.decode(), rank / view.total, s) for (name, rank), s in zip(best, scores, strict=True)]
@@ -52,7 +47,7 @@ async def export(reader: Reader, layer: Layer | None) -> tuple[View, "pl.DataFra
 
     view, values = await reader.read(layer, _all_buckets)
     entries = _entries(values)
-    names = await _names(reader.store, entries["id"], len(view.tables))
+    names = await names_of(reader.store, entries["id"], len(view.tables))
     pages = pl.Series(names, dtype=pl.Binary).cast(pl.String)
     return view, await asyncio.to_thread(rank_table, pages, entries["rank"].copy())
 
@@ -67,31 +62,3 @@ def _all_buckets(view: View) -> Fields:
 
 def _entries(values: Values) -> NDArray[np.void]:
     return np.frombuffer(b"".join(bucket for partition in values for bucket in partition), ENTRY)
-
-
-async def _names(store: Store, ids: Ids, partitions: int) -> list[bytes]:
-    """A page can reach its live shard, from another partition, a moment before its name does."""
-    deadline = time.monotonic() + _NAMES_WAIT_S
-    while (names := await asyncio.to_thread(_match, ids, await _name_buckets(store, ids, partitions))) is None:
-        if time.monotonic() > deadline:
-            raise UnavailableError("the names of some pages have not reached Redis yet")
-        await asyncio.sleep(0.02)
-    return names
-
-
-async def _name_buckets(store: Store, ids: Ids, partitions: int) -> bytes:
-    keys, pipeline = [store.keys.names(number) for number in range(partitions)], store.pipeline()
-    for key, header, rows in zip(keys, await store.headers(keys), rows_by_partition(ids, partitions), strict=True):
-        if header and len(rows):
-            buckets = np.unique(buckets_of(ids[rows], decode_names_header(header).bits))
-            pipeline.execute_command("HMGET", key, *buckets.tolist())
-    return b"".join(bucket for reply in await store.execute(pipeline) for bucket in reply if bucket)
-
-
-def _match(ids: Ids, text: bytes) -> list[bytes] | None:
-    """The name of each id, or None if any is missing. Hashing the names again is cheaper than storing their ids."""
-    names = text.split(NAME_END)
-    known = page_ids(names)
-    order = np.argsort(known)
-    places = order[np.minimum(np.searchsorted(known[order], ids), len(order) - 1)]
-    return [names[place] for place in places.tolist()] if (known[places] == ids).all() else None

@@ -6,25 +6,31 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
 from liverank.errors import UnavailableError
-from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.graphs import Ends, KafkaGraph
+from serving.progress import traffic_lag
 from serving.reader import Reader
 
 _SHORTEST_PAUSE_S = 0.002
 _LONGEST_PAUSE_S = 0.1
 
 
-async def wait_for_events(graph: KafkaGraph, reader: Reader, ends: Mapping[int, int], timeout_s: float) -> bool:
-    """`ends` are offsets in the events topic. Once the gateway has passed them, the events are in the log."""
-    log_ends: list[int] = []
+async def wait_for_events(
+    graph: KafkaGraph, reader: Reader, event_ends: Mapping[int, int], timeout_s: float, traffic: bool = True
+) -> bool:
+    """Once the gateway has passed `event_ends`, the events are in the log or the traffic topic.
+
+    Only the speed layer takes traffic, so a wait for links alone should leave that out.
+    """
+    ends: Ends | None = None
 
     async def applied() -> bool:
-        if not log_ends:
+        nonlocal ends
+        if ends is None:
             positions = await graph.gateway_positions()
-            if any(positions[partition] < end for partition, end in ends.items()):
+            if any(positions[partition] < end for partition, end in event_ends.items()):
                 return False
-            log_ends.extend(await graph.log_ends())
-        view = (await reader.views()).chosen()
-        return view is not None and view.reflects(log_ends)
+            ends = await graph.ends()
+        return (await reader.view()).reflects(ends.log) and not (traffic and await traffic_lag(reader, ends.traffic))
 
     return await _until(applied, timeout_s)
 

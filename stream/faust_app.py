@@ -91,7 +91,7 @@ class StreamApp(faust.App):
         graph = await open_graph(kafka, self._settings)
         store = await self._resources.enter_async_context(Store(self._service))
         self.worker = Worker(graph, store)
-        for loop in (self.worker.run(), Gateway(graph).run()):
+        for loop in (self.worker.run(), Gateway(graph, self._settings.search_sample_rate).run()):
             self._resources.push_async_callback(_cancel, asyncio.create_task(self._or_crash(loop)))
 
     async def on_stop(self) -> None:

@@ -1,25 +1,30 @@
 """Moves public JSON events into the log, a fetch at a time, which is some thirty times what an agent could take.
 
-For each fetch, in this order: dead letters, names, changes, and only then the offsets. A crash in between sends rows
-again, and readers of the log know them by their origin. A failed send ends the process.
+For each fetch, in this order: dead letters, names, changes, traffic, and only then the offsets. A crash in between
+sends rows again, and readers of the log know them by their origin. A failed send ends the process.
 """
 
 import asyncio
+import time
 from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
 from liverank.blocks import Wave, waves
+from liverank.events import now_ms
 from liverank.kafka.graphs import KafkaGraph
+from liverank.limits import RAW_TRAFFIC_KEPT_MS
 from stream.screening import screen
 
 _RECORDS_PER_TURN = 20_000
+_DELETE_INTERVAL_S = 3600
 
 
 class Gateway:
-    def __init__(self, graph: KafkaGraph) -> None:
-        self._graph = graph
+    def __init__(self, graph: KafkaGraph, search_sample_rate: float) -> None:
+        self._graph, self._search_sample_rate = graph, search_sample_rate
+        self._delete_at = 0.0
         self._committed: dict[TopicPartition, int] = {}
 
     async def run(self) -> None:
@@ -34,17 +39,33 @@ class Gateway:
                 for place, records in fetched.items():
                     await self._forward(place.partition, records)
                 await self._commit(consumer, positions)
+                if self._committed and time.monotonic() >= self._delete_at:
+                    await self._delete_old_events(consumer)
 
     async def _forward(self, partition: int, records: list[ConsumerRecord]) -> None:
-        letters, log_waves = await asyncio.to_thread(self._convert, partition, records)
+        letters, log_waves, traffic_waves = await asyncio.to_thread(self._convert, partition, records)
         await self._graph.kafka.send(self._graph.topics.dead_letters, ((0, letter) for letter in letters))
         for wave in log_waves:
             await self._graph.write_log(wave)
+        for wave in traffic_waves:
+            await self._graph.write_traffic(wave)
 
-    def _convert(self, partition: int, records: list[ConsumerRecord]) -> tuple[list[bytes], list[Wave]]:
-        definition = self._graph.definition
-        rows, letters = screen(records, needs_key=definition.event_partitions > 1)
-        return letters, list(waves(rows.batch(), definition.partitions, partition, rows.origin())) if rows else []
+    def _convert(self, partition: int, records: list[ConsumerRecord]) -> tuple[list[bytes], list[Wave], list[Wave]]:
+        partitions = self._graph.definition.partitions
+        rows, letters = screen(records, self._graph.definition.event_partitions > 1, self._search_sample_rate)
+        log_waves = list(waves(rows.batch(), partitions, partition, rows.origin())) if rows else []
+        return letters, log_waves, list(rows.traffic.waves(partitions, partition))
+
+    async def _delete_old_events(self, consumer: AIOKafkaConsumer) -> None:
+        """The topic has no expiry of its own, which would take events that are still waiting for a gateway."""
+        self._delete_at = time.monotonic() + _DELETE_INTERVAL_S
+        async with self._graph.kafka.bounded():
+            recent = await consumer.offsets_for_times(dict.fromkeys(self._committed, now_ms() - RAW_TRAFFIC_KEPT_MS))
+        cuts = {
+            place.partition: min(done, recent[place].offset) if recent[place] else done
+            for place, done in self._committed.items()
+        }
+        await self._graph.kafka.delete_before(self._graph.topics.events, [cuts.get(n, 0) for n in range(max(cuts) + 1)])
 
     async def _commit(self, consumer: AIOKafkaConsumer, positions: dict[TopicPartition, int]) -> None:
         if positions and positions != self._committed:

@@ -6,21 +6,23 @@ from aiokafka import ConsumerRecord
 
 from liverank.errors import InputError
 from liverank.event_rows import EventRows
-from liverank.events import Event, iso_time, now_ms, parse_event, parse_valid_record, split_events
+from liverank.events import Event, GraphEvent, iso_time, now_ms, parse_event, parse_valid_record, split_events
 from liverank.kafka.dead_letters import dead_letter
 from liverank.limits import MAX_FUTURE_MS
 
-_NO_KEY = "the events topic has several partitions, so a record needs its source page as its key to keep its order"
+_NO_KEY = "with several event partitions, a change to the graph needs its source page as its key, to keep its order"
 
 
-def screen(records: Iterable[ConsumerRecord], needs_key: bool) -> tuple[EventRows, list[bytes]]:
-    rows, letters = EventRows(), list[bytes]()
+def screen(
+    records: Iterable[ConsumerRecord], needs_key: bool, search_sample_rate: float
+) -> tuple[EventRows, list[bytes]]:
+    rows, letters = EventRows(search_sample_rate), list[bytes]()
     now = now_ms()
 
     def refuse(record: ConsumerRecord, reason: str, index: int | None, value: bytes | None) -> None:
         letters.append(dead_letter(reason, (record.partition, record.offset, index), iso_time(now), value))
 
-    def salvage(record: ConsumerRecord) -> list[Event]:
+    def salvage(record: ConsumerRecord, unordered: bool) -> list[Event]:
         """The good events of a record that has something wrong."""
         try:
             texts = split_events(record.value)
@@ -30,7 +32,10 @@ def screen(records: Iterable[ConsumerRecord], needs_key: bool) -> tuple[EventRow
         events = []
         for index, text in enumerate(texts):
             try:
-                events.append(parse_event(text))
+                event = parse_event(text)
+                if unordered and isinstance(event, GraphEvent):
+                    raise InputError(_NO_KEY)
+                events.append(event)
             except InputError as error:
                 refuse(record, str(error), index if len(texts) > 1 else None, text)
         return events
@@ -38,11 +43,10 @@ def screen(records: Iterable[ConsumerRecord], needs_key: bool) -> tuple[EventRow
     for record in records:
         if not record.value or record.value.isspace():
             refuse(record, "the record has no value", None, record.value)
-        elif needs_key and not record.key:
-            refuse(record, _NO_KEY, None, record.value)
         elif record.timestamp > now + MAX_FUTURE_MS:
             refuse(record, f"the record's timestamp {record.timestamp} is over a day in the future", None, record.value)
         else:
-            events = parse_valid_record(record.value)
-            rows.add(salvage(record) if events is None else events, record.offset, record.timestamp)
+            unordered = needs_key and not record.key
+            events = None if unordered else parse_valid_record(record.value)
+            rows.add(salvage(record, unordered) if events is None else events, record.offset, record.timestamp)
     return rows, letters

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liverank.arrays import Bytes, Ids, Ints, Longs, Mask, select, with_room
-from liverank.graph.changes import REMOVE, REPLACE, Changes, Origin
+from liverank.graph.changes import REMOVE, REPLACE, Changes, Origin, unseen_rows
 from liverank.graph.index import Index
 from liverank.kernel import kernel
 from liverank.limits import REMOVAL_MEMORY_MS
@@ -31,12 +31,8 @@ class Admission:
         self._index.numbers(ids)
 
     def unseen(self, changes: Changes, events_partition: int, origin: Origin) -> Changes:
-        offset, row = self.high_water.get(events_partition, (-1, 0))
-        first = (int(origin.offset[0]), int(origin.row[0]))
-        self.high_water[events_partition] = max((offset, row), (int(origin.offset[-1]), int(origin.row[-1])))
-        if first > (offset, row):
-            return changes
-        return select(changes, (origin.offset > offset) | ((origin.offset == offset) & (origin.row > row)))
+        unseen, self.high_water[events_partition] = unseen_rows(origin, self.high_water.get(events_partition))
+        return changes if unseen is None else select(changes, unseen)
 
     def current(self, changes: Changes, clock_ms: int) -> Changes:
         """Leaves out what is older than the page's last version. `clock_ms` is the newest time in the log so far."""

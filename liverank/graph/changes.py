@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liverank.arrays import Bytes, Floats, Ids, Ints, Longs
+from liverank.arrays import Bytes, Floats, Ids, Ints, Longs, Mask
 
 # These numbers are stored in the log.
 LINK = 0
@@ -30,10 +30,19 @@ class Changes(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """Where in one partition of the events topic each row came from. Rows stand in this order."""
+    """Where each row came from, in one partition of the events topic or in one file. Rows stand in this order."""
 
-    offset: Longs
+    offset: Longs  # or the line
     row: Ints  # counted within the record
+
+
+def unseen_rows(origin: Origin, high_water: tuple[int, int] | None) -> tuple[Mask | None, tuple[int, int]]:
+    """Which rows are past the last one that was seen, or None if all are; and the last one now."""
+    offset, row = high_water or (-1, 0)
+    last = max((offset, row), (int(origin.offset[-1]), int(origin.row[-1])))
+    if (origin.offset[0], origin.row[0]) > (offset, row):
+        return None, last
+    return (origin.offset > offset) | ((origin.offset == offset) & (origin.row > row)), last
 
 
 class Batch(NamedTuple):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liverank.arrays import Bytes, Floats, Ints, Longs
-from liverank.graph.changes import LINK, LISTED, REMOVE, REPLACE, UNLINK
-from liverank.graph.slots import DECLARED, Graph, Links, Slots, check_existence, pass_on
+from liverank.arrays import Bytes, Floats, Ints, Longs, Mask
+from liverank.graph.changes import DECLARE, LINK, LISTED, REMOVE, REPLACE, UNLINK
+from liverank.graph.slots import DECLARED, UNLISTED, Graph, Links, Slots, check_existence, pass_on
 from liverank.kernel import inlined, kernel
 
 
@@ -21,6 +21,7 @@ class Rows(NamedTuple):
     source: Ints
     target: Ints
     weight: Floats
+    is_new: Mask  # for `fold` to set: whether the row made a link that was not there before its event
 
 
 class Visits(NamedTuple):
@@ -103,8 +104,14 @@ def fold(graph: Graph, rows: Rows, visits: Visits, free: int) -> int:
         added -= slots.out_count[page]
         pass_on(graph, page, -slots.rank[page])
         _open(graph, page)
+        replacing = False
         for row in visits.order[visits.end[visit - 1] if visit else 0 : visits.end[visit]]:
-            _apply(graph, page, rows.action[row], rows.target[row], rows.weight[row])
+            if replacing and rows.action[row] != LISTED:
+                _drop_unlisted(graph, page)
+            replacing = rows.action[row] == REPLACE or (replacing and rows.action[row] == LISTED)
+            rows.is_new[row] = _apply(graph, page, rows.action[row], rows.target[row], rows.weight[row])
+        if replacing:
+            _drop_unlisted(graph, page)
         _close(graph, page)
         pass_on(graph, page, slots.rank[page])
         added += slots.out_count[page]
@@ -135,32 +142,49 @@ def _close(graph: Graph, page: int) -> None:
 
 
 @inlined
-def _apply(graph: Graph, page: int, action: int, target: int, weight: float) -> None:
+def _apply(graph: Graph, page: int, action: int, target: int, weight: float) -> bool:
     slots = graph.slots
     if action == LINK or action == LISTED:  # noqa: SIM109 - a tuple of mixed integer types does not compile
-        _link(graph, page, target, weight)
-    elif action == UNLINK:
+        return _link(graph, page, target, weight)
+    if action == UNLINK:
         if slots.scratch[target]:
             _unlink(graph, page, target)
-    else:
-        while (action == REPLACE or action == REMOVE) and slots.out_count[page]:  # noqa: SIM109
-            _unlink(graph, page, np.int32(graph.links.target[slots.out_start[page]]))  # type: ignore[arg-type]
-        slots.flags[page] |= DECLARED
-        if action == REMOVE:
-            slots.flags[page] ^= DECLARED
+        return False
+    slots.flags[page] |= DECLARED
+    if action != DECLARE:
+        for link in range(slots.out_start[page], slots.out_start[page] + slots.out_count[page]):
+            slots.flags[graph.links.target[link]] |= UNLISTED
+    if action == REMOVE:
+        slots.flags[page] ^= DECLARED
+        _drop_unlisted(graph, page)
+    return False
 
 
 @inlined
-def _link(graph: Graph, page: int, target: int, weight: float) -> None:
+def _drop_unlisted(graph: Graph, page: int) -> None:
+    slots = graph.slots
+    for link in range(slots.out_start[page] + slots.out_count[page] - 1, slots.out_start[page] - 1, -1):
+        target = graph.links.target[link]
+        if slots.flags[target] & UNLISTED:
+            slots.flags[target] ^= UNLISTED
+            _unlink(graph, page, np.int32(target))  # type: ignore[arg-type]
+
+
+@inlined
+def _link(graph: Graph, page: int, target: int, weight: float) -> bool:
     slots, links = graph.slots, graph.links
-    if slots.scratch[target] == 0:
+    is_new = slots.scratch[target] == 0
+    if is_new:
         links.target[slots.out_start[page] + slots.out_count[page]] = target
         slots.out_count[page] += 1
         slots.scratch[target] = slots.out_count[page]
         slots.in_count[target] += 1
         check_existence(graph, target)
+    elif slots.flags[target] & UNLISTED:
+        slots.flags[target] ^= UNLISTED
     if len(links.weight):
         links.weight[slots.out_start[page] + slots.scratch[target] - 1] = weight
+    return bool(is_new)
 
 
 @inlined

@@ -63,9 +63,10 @@ class Shard:
         weights[: len(self._seed_weights)] = self._seed_weights
         return weights
 
-    def apply(self, changes: Changes) -> None:
-        """Folds in changes whose sources are all this partition's."""
-        rows = fold.Rows(changes.action, self.slots_of(changes.source), self.slots_of(changes.target), changes.weight)
+    def apply(self, changes: Changes) -> Mask:
+        """Folds in changes whose sources are all this partition's. Returns which rows made a new link."""
+        source, target = self.slots_of(changes.source), self.slots_of(changes.target)
+        rows = fold.Rows(changes.action, source, target, changes.weight, np.empty(len(source), np.bool_))
         visits = fold.plan_visits(self.slots, rows)
         room = fold.room_needed(self.slots, visits)
         if self._links_used + room > len(self.graph.links.target):
@@ -74,6 +75,7 @@ class Shard:
             self.graph = self.graph._replace(links=self.graph.links._replace(weight=np.ones(self._link_room)))
         self.link_count += fold.fold(self.graph, rows, visits, self._links_used)
         self._links_used += room
+        return rows.is_new
 
     def recompute_residuals(self) -> None:
         """Works the residuals out afresh from the ranks, as if nothing had been sent or received."""

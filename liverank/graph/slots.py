@@ -23,6 +23,7 @@ DECLARED = 2
 SEED = 4  # a seed always exists
 EXISTS = 8  # of another partition's page: some link here leads to it
 ANNOUNCED = 16  # EXISTS, as the page's owner was last told
+UNLISTED = 32  # only while a page's links are being replaced: an old target that has not been named again
 
 
 class Slots(NamedTuple):

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from aiokafka.admin import NewTopic
 from aiokafka.errors import TopicAlreadyExistsError, for_code
@@ -18,6 +19,11 @@ from liverank.settings import Settings
 _MAX_REPLICAS = 3
 
 
+class Ends(NamedTuple):
+    log: list[int]
+    traffic: list[int]
+
+
 @dataclass(frozen=True)
 class KafkaGraph:
     kafka: Kafka
@@ -26,6 +32,15 @@ class KafkaGraph:
 
     async def log_ends(self) -> list[int]:
         return await self.kafka.end_offsets(self.topics.log, self.definition.partitions)
+
+    async def traffic_ends(self) -> list[int]:
+        return await self.kafka.end_offsets(self.topics.traffic, self.definition.partitions)
+
+    async def ends(self) -> Ends:
+        return Ends(*await asyncio.gather(self.log_ends(), self.traffic_ends()))
+
+    async def write_traffic(self, wave: Wave) -> None:
+        await self.kafka.send(self.topics.traffic, wave)
 
     async def write_log(self, wave: Wave) -> None:
         await self.kafka.send(self.topics.log, wave)

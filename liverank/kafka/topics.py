@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from liverank.definition import Definition
+from liverank.limits import RAW_TRAFFIC_KEPT_MS
 
 _DAY_MS = 86_400_000
 
@@ -10,6 +11,7 @@ _DAY_MS = 86_400_000
 KEPT = {"retention.ms": "-1", "retention.bytes": "-1", "flush.messages": "1"}
 # Space comes back a segment at a time.
 TRIMMED = {**KEPT, "segment.bytes": str(64 * 2**20)}
+_SHORT_SEGMENTS = {"segment.ms": str(_DAY_MS // 4)}
 _PASSING = {"retention.ms": "600000", "segment.ms": "600000", "segment.bytes": str(32 * 2**20)}
 
 
@@ -28,6 +30,8 @@ class Topics:
         self.log = prefix + "log"
         self.claims = prefix + "claims"
         self.exchange = prefix + "exchange"
+        self.traffic = prefix + "traffic"
+        self.sketches = prefix + "sketches"
         self.runs = prefix + "runs"
         self.shuffle = prefix + "shuffle"
         self.bases = prefix + "bases"
@@ -41,11 +45,13 @@ class Topics:
     def layouts(self, definition: Definition) -> list[Layout]:
         partitions = definition.partitions
         return [
-            Layout(self.events, definition.event_partitions, KEPT),
-            Layout(self.dead_letters, 1, {**KEPT, "retention.ms": str(30 * _DAY_MS)}),
+            Layout(self.events, definition.event_partitions, {**KEPT, **_SHORT_SEGMENTS}),
+            Layout(self.dead_letters, 1, {**KEPT, **_SHORT_SEGMENTS, "retention.ms": str(30 * _DAY_MS)}),
             Layout(self.log, partitions, KEPT),
             Layout(self.claims, 1, {**KEPT, "retention.ms": str(_DAY_MS)}),  # only the offsets matter
             Layout(self.exchange, partitions, {**_PASSING, "retention.bytes": str(256 * 2**20)}),
+            Layout(self.traffic, partitions, {**KEPT, **_SHORT_SEGMENTS, "retention.ms": str(RAW_TRAFFIC_KEPT_MS)}),
+            Layout(self.sketches, partitions, TRIMMED),
             Layout(self.runs, 1, TRIMMED),
             Layout(self.shuffle, partitions, _PASSING),
             Layout(self.bases, partitions, TRIMMED),

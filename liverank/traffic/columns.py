@@ -1,7 +1,7 @@
 """Visits and searches as columns: the one form in which events and logs reach their readers."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,3 @@ class Searches(NamedTuple):
     visitor: Texts
     weight: Floats  # how many searches the row stands for: a file's count, or 1 over the rate of sampling
     public: Mask  # from an imported list that names no visitors
-
-
-Traffic = TypeVar("Traffic", Visits, Searches)

@@ -5,6 +5,11 @@ from typing import NamedTuple, Protocol
 from liverank.codec import Decoder, Record
 from liverank.view.layout import Field
 
+# The kinds of table.
+LINKS = "links"
+TRAFFIC = "traffic"
+QUERIES = "queries"
+
 
 class Fields(NamedTuple):
     """What has changed in a table since the last call of `pack`."""
@@ -20,7 +25,6 @@ class Packable(Protocol):
 
 class SketchHeader(Record):
     instance: str  # the run of Redis that this was written to
-    epoch: int
     sequence: int
     offset: int  # how far the table reflects its partition of the log, or of the traffic topic
     description: bytes

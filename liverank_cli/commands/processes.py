@@ -3,8 +3,10 @@
 import math
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from liverank.errors import InputError
-from liverank_cli.options import Commands, GraphSettings, Host, Port, option
+from liverank_cli.options import Commands, GraphSettings, Host, Port, SampleRate, option
 from liverank_cli.output import say
 
 
@@ -21,13 +23,13 @@ def init(settings: GraphSettings) -> None:
     )
 
 
-def stream_worker(settings: GraphSettings) -> None:
+def stream_worker(settings: GraphSettings, search_sample_rate: SampleRate = 1.0) -> None:
     """Run one Faust worker of the speed layer."""
     from liverank_cli.running import start_logging
     from stream.faust_app import run_worker
 
     start_logging()
-    run_worker(settings)
+    run_worker(replace(settings, search_sample_rate=search_sample_rate))
 
 
 def batch_worker(
