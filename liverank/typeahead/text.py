@@ -1,4 +1,4 @@
-"""What counts as the same query, and the keys by which typed text finds it.
+"""What counts as the same query.
 
 Punctuation stays, so `c++` is not `c#`. Only the marks that people leave out when they type are dropped: a vowel sign
 of Hindi or Thai, or the voicing mark of kana, makes another letter.
