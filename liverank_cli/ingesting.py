@@ -1,69 +1,88 @@
-"""Sends edge lists to the log."""
+"""Sends files to Kafka: links to the log, and visits and searches to the traffic topic."""
 
 import asyncio
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from tempfile import TemporaryFile
 from typing import IO
 
 from rich.console import Console
 from rich.progress import Progress
 
-from liverank.blocks import waves
+from liverank.blocks import Wave, waves
 from liverank.errors import UnavailableError
-from liverank.file_batches import link_batch
-from liverank.files.edges import EdgeFile
+from liverank.files.inputs import Inputs
+from liverank.graph.changes import Batch
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.members import list_members
+from liverank.traffic.blocks import traffic_waves
 from liverank_cli.output import say
 from serving.backend import Backend
 from serving.waiting import wait_for_events
 
 
-async def ingest_files(backend: Backend, files: Sequence[EdgeFile], wait_s: float | None) -> None:
+class _Spool:
+    """Waves on disk, each marked as traffic or not."""
+
+    def __init__(self, file: IO[bytes], partitions: int) -> None:
+        self._file, self._partitions = file, partitions
+        self.count = 0
+        self.has_links = self.has_traffic = False
+
+    def filling(self, inputs: Inputs) -> Iterator[bool]:
+        """Takes one batch a step."""
+        for batch in inputs.links_and_traffic():
+            if isinstance(batch, Batch):
+                self.has_links = True
+                self._add(waves(batch, self._partitions), is_traffic=False)
+            elif batch is not None:
+                self.has_traffic = True
+                self._add(traffic_waves(batch.rows, self._partitions, batch.source, batch.origin), is_traffic=True)
+            yield True
+        self._file.seek(0)
+
+    def _add(self, cut: Iterator[Wave], is_traffic: bool) -> None:
+        for wave in cut:
+            pickle.dump((is_traffic, wave), self._file)
+            self.count += 1
+
+    async def send_next(self, graph: KafkaGraph) -> None:
+        is_traffic, wave = pickle.load(self._file)
+        try:
+            await (graph.write_traffic if is_traffic else graph.write_log)(wave)
+        except UnavailableError as error:
+            raise UnavailableError(f"{error}. Some rows may have been taken; it is safe to ingest again") from error
+
+
+async def ingest_files(backend: Backend, inputs: Inputs, wait_s: float | None) -> None:
     """Reads all the files before sending anything, so that a bad row leaves the graph as it was."""
     graph = await backend.kafka.open()
     console = Console(stderr=True)
-    with TemporaryFile(prefix="liverank-") as spool, Progress(console=console) as progress:
-        reading, count = progress.add_task("Reading", total=len(files)), 0
-        for place, file in enumerate(files):
-            written = _spool(file, graph.definition.partitions, spool)
-            while added := await asyncio.to_thread(next, written, 0):
-                count += added
-                progress.update(reading, completed=place + file.fraction_read)
-            progress.update(reading, completed=place + 1)
-        spool.seek(0)
-        sending = progress.add_task("Sending", total=count)
-        for _ in range(count):
-            await _send(graph, spool)
-            progress.advance(sending)
-    for file in files:
-        say(file.account())
+    with TemporaryFile(prefix="liverank-") as file, Progress(console=console) as progress:
+        spool = _Spool(file, graph.definition.partitions)
+        reading, steps = progress.add_task("Reading", total=1), spool.filling(inputs)
+        while await asyncio.to_thread(next, steps, False):
+            progress.update(reading, completed=inputs.fraction_read)
+        progress.update(reading, completed=1)
+        for _ in progress.track(range(spool.count), description="Sending"):
+            await spool.send_next(graph)
+    for account in inputs.accounts:
+        say(account)
     if wait_s is not None:
-        await _wait(backend, graph, wait_s, console)
+        await _wait(backend, graph, spool, wait_s, console)
 
 
-def _spool(file: EdgeFile, partitions: int, spool: IO[bytes]) -> Iterator[int]:
-    for links in file.batches():
-        count = 0
-        for wave in waves(link_batch(links), partitions):
-            pickle.dump(wave, spool)
-            count += 1
-        yield count
-
-
-async def _send(graph: KafkaGraph, spool: IO[bytes]) -> None:
-    try:
-        await graph.write_log(pickle.load(spool))
-    except UnavailableError as error:
-        raise UnavailableError(f"{error}. Some of the links may be in the graph; it is safe to ingest again") from error
-
-
-async def _wait(backend: Backend, graph: KafkaGraph, wait_s: float, console: Console) -> None:
+async def _wait(backend: Backend, graph: KafkaGraph, sent: _Spool, wait_s: float, console: Console) -> None:
     if not await list_members(graph):
         say("No worker is running for this graph yet. Waiting for one.")
-    with console.status("Waiting for the ranks"):
-        if not await wait_for_events(graph, backend.reader, {}, wait_s):
-            raise UnavailableError(f"the links are in Kafka, but ranks did not reflect them within {wait_s:g} s")
-    view = await backend.reader.view()
-    say(f"Ranks reflect the files: {view.pages:,} pages, {view.links:,} links, error at most {view.error_bound:.1e}.")
+    awaited = "counts" if sent.has_traffic and not sent.has_links else "ranks"
+    with console.status(f"Waiting for the {awaited}"):
+        if not await wait_for_events(graph, backend.reader, {}, wait_s, traffic=sent.has_traffic):
+            cause = " (only a stream worker counts visits and searches)" if sent.has_traffic else ""
+            raise UnavailableError(f"the rows are in Kafka, but {awaited} did not reflect them in {wait_s:g} s{cause}")
+    if awaited == "ranks":
+        view = await backend.reader.view()
+        size = f"{view.pages:,} pages, {view.links:,} links"
+        say(f"Ranks reflect the files: {size}, error at most {view.error_bound:.1e}.")
+    if sent.has_traffic:
+        say("Counts reflect the logs.")

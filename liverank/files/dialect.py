@@ -36,6 +36,10 @@ class Dialect:
     def split(self, lines: Sequence[str]) -> list[list[str]]:
         return pl.DataFrame({"text": lines}, {"text": pl.String}).select(self._fields('"')).to_series().to_list()
 
+    def split_lines(self, text: str, first_line: int) -> pl.DataFrame:
+        """Like `rows`, where every line is a row whatever quotes it leaves open."""
+        return numbered_lines(text, first_line).with_columns(fields=self._fields(text))
+
     def is_blank(self) -> pl.Expr:
         empty = r'\s*(?:""\s*)?'
         return TEXT.str.contains(f"^{empty}(?:[{self.separator}]{empty})*$")

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
+from liverank.files.account import counted, skipped_note
 from liverank.files.edge_columns import ENDS, pick_columns, unused_columns_note
 from liverank.files.edge_header import EdgeSubject
-from liverank.files.source import display_name
-from liverank.files.table import Table, open_table
+from liverank.files.source import Source, display_name, open_source
+from liverank.files.table import Table, table_in
 from liverank.files.values import check_names, parse_weights
 
 
@@ -21,6 +22,10 @@ class Columns:
     target: str | None = None
     weight: str | None = None
     header: bool | None = None
+
+    @property
+    def are_chosen(self) -> bool:
+        return self.source is not None or self.target is not None
 
 
 class EdgeFile:
@@ -36,31 +41,35 @@ class EdgeFile:
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """`source`, `target` and, if the file has weights, `weight`, in file order. No batch is empty."""
+        with open_source(self.path) as source:
+            yield from self.read(source)
+
+    def read(self, source: Source) -> Iterator[pl.DataFrame]:
+        """`batches`, for a caller that has opened the file."""
         self._rows = self._links = 0
-        with open_table(self.path, self._subject) as table:
-            picks = pick_columns(table, self._subject.flags) if table.width else {"source": 0, "target": 1}
-            for rows in table.batches(picks):
-                links = _links(rows, table)
-                self._rows += rows.height
-                self._links += links.height
-                self.fraction_read = table.fraction_read
-                if links.height:
-                    yield links
-            self._remarks = [remark for remark in self._remarks_on(table, picks) if remark]
+        table = table_in(source, self._subject)
+        picks = pick_columns(table, self._subject.flags) if table.width else {"source": 0, "target": 1}
+        for rows in table.batches(picks):
+            links = _links(rows, table)
+            self._rows += rows.height
+            self._links += links.height
+            self.fraction_read = table.fraction_read
+            if links.height:
+                yield links
+        self._remarks = [remark for remark in self._remarks_on(table, picks) if remark]
         self.fraction_read = 1.0
 
     def account(self) -> str:
         """One line on what was read, kept and skipped."""
-        totals = f"{_count(self._rows, 'row')} read, {_count(self._links, 'link')} kept"
+        totals = f"{counted(self._rows, 'row')} read, {counted(self._links, 'link')} kept"
         return f"{display_name(self.path)}: {'; '.join([totals, *self._remarks])}"
 
     def _remarks_on(self, table: Table, picks: dict[str, int]) -> Iterator[str | None]:
-        if skipped := [_count(count, reason) for reason, count in table.skipped.items() if count]:
-            yield f"skipped {', '.join(skipped)}"
+        yield skipped_note(table.skipped)
         if self._links > self._rows:
-            yield f"{_count(self._links - self._rows, 'undirected row')} gave both directions"
+            yield f"{counted(self._links - self._rows, 'undirected row')} gave both directions"
         if table.marked_rows:
-            yield f"{_count(table.marked_rows, 'row')} starting with # or % held links, not comments"
+            yield f"{counted(table.marked_rows, 'row')} starting with # or % held links, not comments"
         if table.names and not self._subject.is_header(table.names):
             yield f"links run from column {table.names[picks['source']]!r} to {table.names[picks['target']]!r}"
         yield unused_columns_note(table, picks)
@@ -83,7 +92,3 @@ def _with_reverse_links(rows: pl.DataFrame) -> pl.DataFrame:
     if undirected.is_empty():
         return rows
     return pl.concat([rows, undirected.with_columns(source=target, target=source)]).sort("line", maintain_order=True)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import io
-import mmap
+import re
 import shutil
 import sys
 import zlib
@@ -11,10 +11,16 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any, cast
 
 from liverank.errors import InputError
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+START_BYTES = 2**16
 GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGICS = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # pzstd starts with a skippable frame
 
@@ -24,48 +30,69 @@ class FileError(InputError):
 
 
 class _Meter(io.RawIOBase):
-    """Counts the bytes read, which a pipe cannot tell, and never closes standard input."""
+    """Counts the bytes read, which a pipe cannot tell, and never closes standard input.
 
-    def __init__(self, file: BinaryIO | gzip.GzipFile) -> None:
+    It ends compressed data that is cut off as if it were whole, so that all before the cut can be read.
+    """
+
+    def __init__(self, file: io.BufferedIOBase) -> None:
         self._file = file
         self.bytes_read = 0
+        self.cut_off = False
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._file.read(len(buffer))
-        buffer[: len(data)] = data
-        self.bytes_read += len(data)
-        return len(data)
+        room, filled = memoryview(buffer), 0
+        try:
+            while filled < len(room) and (count := self._file.readinto1(room[filled:])):
+                filled += count
+        except EOFError:
+            self.cut_off = True
+        self.bytes_read += filled
+        return filled
 
 
 class Source:
-    _path: Path | None
-    _stream: io.BufferedReader
-
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
+        piped = str(path) == "-"
         self._cleanup = cleanup
-        self._open(path)
-        if self.start.startswith(GZIP_MAGIC):
-            self._path = None
-            self._stream = io.BufferedReader(_Meter(gzip.GzipFile(fileobj=self._stream)))
-        elif self.start.startswith(ZSTD_MAGICS):
-            self._open(self._unzstd())
+        self._path = path if not piped and path.is_file() else None
+        self._size_bytes = self._path.stat().st_size if self._path else 0
+        file = cast(io.BufferedIOBase, sys.stdin.buffer) if piped else cleanup.enter_context(path.open("rb"))
+        self._stored = self._content = _Meter(file)
+        self.stream = io.BufferedReader(self._content, START_BYTES)
+        self.may_be_cut_off = False
+        if self.start.startswith((GZIP_MAGIC, *ZSTD_MAGICS)):
+            packed = gzip.GzipFile(fileobj=self.stream) if self.start[:2] == GZIP_MAGIC else zstd.ZstdFile(self.stream)
+            self._path, self._content = None, _Meter(packed)
+            self.stream = io.BufferedReader(self._content, START_BYTES)
 
     @property
     def start(self) -> bytes:
-        """The first few thousand bytes, as long as nothing has been read."""
-        return self._stream.peek()
+        """The first START_BYTES, as long as nothing has been read."""
+        return self.stream.peek()
+
+    @property
+    def first_lines(self) -> list[str]:
+        """The whole lines of `start`, for telling what the file is."""
+        text = self.start.decode(self._encoding, "replace").replace("\ufeff", "")
+        lines = re.split(r"\r\n?|\n", text)
+        return lines[:-1] if len(self.start) == START_BYTES else lines
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether reading has reached a cut in compressed data. That is an error unless `may_be_cut_off` is set."""
+        return self._content.cut_off
 
     @property
     def fraction_read(self) -> float:
-        return min(self._meter.bytes_read / self._size_bytes, 1.0) if self._size_bytes else 0.0
+        return min(self._stored.bytes_read / self._size_bytes, 1.0) if self._size_bytes else 0.0
 
-    def text(self, size: int) -> Iterator[str]:
+    def text(self, size: int, errors: str = "surrogateescape") -> Iterator[str]:
         """Pieces of about `size` characters that end at a line's end. Undecodable bytes become lone surrogates."""
-        encoding = "utf-16" if self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-        reader = io.TextIOWrapper(self._stream, encoding, errors="surrogateescape")
+        reader = io.TextIOWrapper(self.stream, self._encoding, errors)
         while piece := reader.read(size) + reader.readline():
             piece = piece.replace("\ufeff", "")  # files joined with `cat` have byte-order marks in the middle too
             yield piece if piece.endswith("\n") else piece + "\n"
@@ -74,32 +101,14 @@ class Source:
         """The content as a regular file, for readers that must seek."""
         if self._path is not None:
             return self._path
-        copy = self._scratch_file()
+        copy = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="liverank-"))) / "content"
         with copy.open("wb") as file:
-            shutil.copyfileobj(self._stream, file)
+            shutil.copyfileobj(self.stream, file)
         return copy
 
-    def _open(self, path: Path) -> None:
-        piped = str(path) == "-"
-        self._path = path if not piped and path.is_file() else None
-        self._size_bytes = self._path.stat().st_size if self._path else 0
-        self._meter = _Meter(sys.stdin.buffer if piped else self._cleanup.enter_context(path.open("rb")))
-        self._stream = io.BufferedReader(self._meter)
-
-    def _unzstd(self) -> Path:
-        import cramjam
-
-        # cramjam works in bounded memory only when it writes to a file, and cannot open a read-only one.
-        plain = self._scratch_file()
-        try:
-            with self.on_disk().open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as packed:
-                cramjam.zstd.decompress_into(packed, cramjam.File(str(plain)))
-        except cramjam.DecompressionError as error:
-            raise FileError(f"cannot be decompressed: {error}") from error
-        return plain
-
-    def _scratch_file(self) -> Path:
-        return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="liverank-"))) / "content"
+    @property
+    def _encoding(self) -> str:
+        return "utf-16" if self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
 
 
 def display_name(path: Path) -> str:
@@ -112,10 +121,18 @@ def open_source(path: Path) -> Iterator[Source]:
     name = display_name(path)
     try:
         with ExitStack() as cleanup:
-            yield Source(path, cleanup)
+            source = Source(path, cleanup)
+            try:
+                yield source
+            except FileError:
+                if not source.cut_off:  # which would be the cause
+                    raise
+                raise EOFError("it ends too soon") from None
+            if source.cut_off and not source.may_be_cut_off:
+                raise EOFError("it ends too soon")
     except FileError as error:
         raise InputError(f"{name}: {error}") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+    except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
         raise InputError(f"{name}: the compressed data is damaged or cut off ({error})") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{name}: is not valid UTF-16 ({error.reason}); save it as UTF-8") from error

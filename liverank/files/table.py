@@ -122,12 +122,15 @@ def _check_width(rows: pl.DataFrame, width: int) -> None:
 Table = TextTable | ParquetTable
 
 
+def table_in(source: Source, subject: Subject) -> Table:
+    if is_parquet(source.start):
+        return ParquetTable(source.on_disk())
+    refuse_binary(source.start)
+    return TextTable(source, subject)
+
+
 @contextmanager
 def open_table(path: Path, subject: Subject) -> Iterator[Table]:
     """Opens a table of any supported format. A FileError raised inside gets the file's name."""
     with open_source(path) as source:
-        if is_parquet(source.start):
-            yield ParquetTable(source.on_disk())
-        else:
-            refuse_binary(source.start)
-            yield TextTable(source, subject)
+        yield table_in(source, subject)

@@ -1,5 +1,7 @@
 """What a name and a weight must be, checked a batch at a time."""
 
+from typing import Protocol
+
 import polars as pl
 
 from liverank.files.source import FileError
@@ -7,6 +9,15 @@ from liverank.files.table import Table
 from liverank.limits import MAX_NAME_LENGTH, MAX_WEIGHT
 
 WEIGHT = pl.col("weight")
+
+
+class Layout(Protocol):
+    @property
+    def unit(self) -> str:
+        """What a place in the file is called: a line or a row."""
+
+    @property
+    def separator(self) -> str | None: ...
 
 
 def check_names(batch: pl.DataFrame, role: str, table: Table) -> None:
@@ -22,7 +33,7 @@ def check_names(batch: pl.DataFrame, role: str, table: Table) -> None:
         _refuse(batch, table, role, swallowed, f"has a stray quote that takes other rows into its {role}: {{}}")
 
 
-def parse_weights(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
+def parse_weights(batch: pl.DataFrame, table: Layout) -> pl.DataFrame:
     """Turns the `weight` column into numbers. A blank is 1."""
     batch = batch.with_columns(WEIGHT.fill_null("").str.strip_chars())
     _check_thousands(batch, table)
@@ -33,7 +44,7 @@ def parse_weights(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
     return batch.with_columns(weight=pl.col("number").abs()).drop("number")  # abs: -0 is 0
 
 
-def _check_thousands(batch: pl.DataFrame, table: Table) -> None:
+def _check_thousands(batch: pl.DataFrame, table: Layout) -> None:
     """`1,234` may be a thousand where decimals take a point, and `1.234` where they take a comma."""
     foreign_mark = "." if table.separator == ";" else ","
     marked = batch.filter(WEIGHT.str.contains(foreign_mark, literal=True))
@@ -43,7 +54,7 @@ def _check_thousands(batch: pl.DataFrame, table: Table) -> None:
         _refuse(marked, table, "weight", grouped, problem)
 
 
-def _refuse(batch: pl.DataFrame, table: Table, role: str, is_bad: pl.Expr, problem: str) -> None:
+def _refuse(batch: pl.DataFrame, table: Layout, role: str, is_bad: pl.Expr, problem: str) -> None:
     bad = batch.filter(is_bad)
     if bad.height:
         line, value = bad.select("line", pl.col(role).str.head(60)).row(0)

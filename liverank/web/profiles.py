@@ -56,6 +56,11 @@ def raw_links(profile: Profile, version: Version) -> Sequence[RawLink]:
     return [RawLink(version.redirect)] if profile == "raw" and version.redirect else version.links
 
 
+def keeps_host(profile: Profile, host: str, is_crawled_host: HostTest) -> bool:
+    """Whether links to this host count."""
+    return profile != "site" or is_crawled_host(host)
+
+
 def page_links(
     profile: Profile, page: str, raw_links: Iterable[RawLink], resolve: Callable[[str], str], is_crawled_host: HostTest
 ) -> list[RawLink]:
@@ -65,6 +70,6 @@ def page_links(
     links: dict[str, bool] = {}
     for target, nofollow in raw_links:
         target = resolve(target)
-        if target != page and (profile == "web" or is_crawled_host(host_of(target))):
+        if target != page and keeps_host(profile, host_of(target), is_crawled_host):
             links[target] = nofollow and links.get(target, True)
     return list(map(RawLink._make, links.items()))

@@ -1,17 +1,17 @@
 """The commands that read files."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
 
 from liverank.errors import InputError
 from liverank.graph.model import BATCH_TOLERANCE, DEFAULT_DAMPING, Model
 from liverank_cli.options import (
-    ColumnFlags,
     Columns,
     Commands,
     Damping,
-    Files,
     GraphSettings,
     Json,
     Limit,
@@ -23,12 +23,39 @@ from liverank_cli.options import (
 from liverank_cli.output import print_json, ranks_table, say
 
 if TYPE_CHECKING:
-    from liverank.files.edges import EdgeFile
+    from liverank.files.inputs import Options
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        help="Edge lists, WARC or WAT files or folders of them, and for ingest logs. - is standard input.",
+        exists=True,
+        allow_dash=True,
+    ),
+]
+Profile = Annotated[
+    Literal["raw", "site", "web"] | None,
+    option("profile", "Which links count.", show_default="raw for edge lists, site for archives"),
+]
+Format = Annotated[
+    Literal["edges", "warc", "access-log", "queries"] | None,
+    option("format", "What the files hold.", show_default="told by their content"),
+]
+
+
+def _reading(columns: Columns, profile: Profile = None, format: Format = None) -> "Options":
+    from liverank.files import edges
+    from liverank.files.inputs import Options
+
+    return Options(edges.Columns(**asdict(columns)), profile, format)
+
+
+Reading = Annotated["Options", _reading]
 
 
 def rank(
     files: Files,
-    columns: Columns,
+    reading: Reading,
     out: Annotated[Path | None, option("out", "Write all pages as CSV or Parquet; - is standard output.")] = None,
     limit: Limit = 10,
     json: Json = False,
@@ -40,22 +67,21 @@ def rank(
 ) -> None:
     """Rank files in this process, with no servers."""
     from liverank.definition import gather_seeds
-    from liverank.file_batches import link_batch
+    from liverank.files.inputs import Inputs
     from liverank.files.ranks import check_writable, write_ranks
     from liverank.offline import rank_batches
     from liverank_cli.compiling import announce_compiling
 
     announce_compiling()
+    inputs = Inputs(files, reading)
     if out:
         check_writable(out)
-        if out.exists() and any(file.exists() and out.samefile(file) for file in [*files, Path(seeds or "-")]):
+        if out.exists() and any(file.exists() and out.samefile(file) for file in [*inputs.paths, Path(seeds or "-")]):
             raise InputError(f"--out {out} would overwrite an input")
     model = Model(DEFAULT_DAMPING if damping is None else damping, gather_seeds(seed or (), seeds))
-    readers = _readers(files, columns)
-    batches = (link_batch(links) for reader in readers for links in reader.batches())
-    table, links, bound = rank_batches(batches, model, tolerance, iterations)
-    for reader in readers:
-        say(reader.account())
+    table, links, bound = rank_batches(inputs.links(), model, tolerance, iterations)
+    for account in inputs.accounts:
+        say(account)
     say(f"{len(table):,} pages, {links:,} links, error at most {bound:.1e}")
     if out:
         write_ranks(table, out)
@@ -69,22 +95,19 @@ def rank(
 
 def ingest(
     files: Files,
-    columns: Columns,
+    reading: Reading,
     settings: GraphSettings,
-    wait: Annotated[bool, option("wait", "Return when ranks reflect the files.")] = False,
+    site: Annotated[str | None, option("site", "The site that access logs are from.", metavar="URL")] = None,
+    wait: Annotated[bool, option("wait", "Return when ranks and counts reflect the files.")] = False,
     timeout: Timeout = 3600,
 ) -> None:
-    """Add the links in files to the service's graph."""
+    """Add the links in files to the service's graph, and the visits and searches in logs to its counts."""
+    from liverank.files.inputs import Inputs
     from liverank_cli.ingesting import ingest_files
     from liverank_cli.running import with_backend
 
-    with_backend(settings, lambda backend: ingest_files(backend, _readers(files, columns), timeout if wait else None))
-
-
-def _readers(files: list[Path], flags: ColumnFlags) -> "list[EdgeFile]":
-    from liverank.files import edges
-
-    return [edges.EdgeFile(file, edges.Columns(**asdict(flags))) for file in files]
+    inputs = Inputs(files, replace(reading, site=site))
+    with_backend(settings, lambda backend: ingest_files(backend, inputs, timeout if wait else None))
 
 
 COMMANDS: Commands = {"rank": rank, "ingest": ingest}

@@ -1,0 +1,101 @@
+"""Query logs, as searches."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import polars as pl
+
+from liverank.events import parse_time_ms
+from liverank.files.account import counted, skipped_note
+from liverank.files.dialect import FIELDS, TEXT, Dialect, numbered_lines
+from liverank.files.foreign import refuse_binary
+from liverank.files.query_layout import bare_layout, headed_layout
+from liverank.files.source import FileError, Source
+from liverank.files.values import parse_weights
+from liverank.limits import MAX_LABEL_LENGTH
+
+BATCH_CHARACTERS = 16 * 2**20
+QUERY = pl.col("query")
+
+
+class QueryLog:
+    def __init__(self, source: Source) -> None:
+        refuse_binary(source.start)
+        self._source = source
+        self._layout = headed_layout(source.first_lines) or bare_layout(source.first_lines)
+        self._rows = self._kept = 0
+        self._searches = 0.0
+        self._skipped: Counter[str] = Counter()
+        self.is_public = "visitor" not in self._layout.picks
+        self.has_times = not self._layout.picks.keys().isdisjoint(("date", "time"))
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """`time_ms` (null where the row has none), `query`, `visitor` and `weight`, in the file's order."""
+        line = 1
+        for piece in self._source.text(BATCH_CHARACTERS, errors="replace"):
+            rows = self._split(piece, line)
+            line += rows.height
+            rows = self._usable(rows.filter(pl.col("line") > self._layout.header_line))
+            rows = parse_weights(rows, self._layout)
+            self._skipped["row with a count of 0|rows with a count of 0"] += int((rows["weight"] == 0).sum())
+            rows = rows.filter(pl.col("weight") > 0)
+            self._kept += rows.height
+            self._searches += float(rows["weight"].sum())
+            yield rows.select(_times_ms(rows), "query", "visitor", "weight")
+
+    def account(self) -> str:
+        layout = self._layout
+        notes = [f"{counted(self._rows, 'row')} read, {counted(self._kept, 'query|queries')} kept"]
+        if "weight" in layout.picks:
+            notes[0] += f", counting as {counted(round(self._searches), 'search|searches')}"
+        if unused := [repr(name) for at, name in enumerate(layout.names) if name and at not in layout.picks.values()]:
+            notes.append(f"did not use {', '.join(unused)}")
+        if self.is_public:
+            notes.append("it names no visitors, so its queries are taken as public")
+        return "; ".join(filter(None, [notes[0], skipped_note(self._skipped), *notes[1:]]))
+
+    def _split(self, piece: str, line: int) -> pl.DataFrame:
+        if self._layout.separator:
+            return Dialect(self._layout.separator).split_lines(piece, line)
+        return numbered_lines(piece, line).with_columns(fields=pl.concat_list(TEXT.str.strip_chars()))
+
+    def _usable(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A log is written by a program that may be stopped at any byte, so a broken row is counted, not refused."""
+        picks, names = self._layout.picks, self._layout.names
+        rows = rows.filter(FIELDS.list.join("") != "").with_columns(
+            **{role: pl.lit("") for role in ("visitor", "weight", "date", "time") if role not in picks},
+            **{role: FIELDS.list.get(at, null_on_oob=True) for role, at in picks.items()},
+        )
+        self._rows += rows.height
+        too_wide = FIELDS.list.slice(max(len(names), len(picks))).list.join("") != ""
+        reasons: dict[str, pl.Expr] = {
+            "repeated header": names == FIELDS if len(names) > 1 else pl.lit(False),
+            "row with too few or too many fields|rows with too few or too many fields": (
+                pl.any_horizontal(pl.col(*picks).is_null()) | too_wide
+            ),
+            "empty query|empty queries": QUERY.str.strip_chars().is_in(["", "-"]),
+            "overlong query|overlong queries": QUERY.str.len_chars() > MAX_LABEL_LENGTH,
+            "query that is not UTF-8|queries that are not UTF-8": QUERY.str.contains("\ufffd", literal=True),
+        }
+        for reason, applies in reasons.items():
+            before, rows = rows.height, rows.filter(~applies)
+            self._skipped[reason] += before - rows.height
+        return rows
+
+
+def _times_ms(rows: pl.DataFrame) -> pl.Series:
+    date, time = pl.col("date"), pl.col("time")
+    is_time_of_day = time.str.contains(r"^(?:\d\d:|$)")
+    written = pl.when(is_time_of_day).then((date + " " + time).str.strip_chars()).otherwise(time)
+    times = rows.select("line", time=written)
+    distinct = times.unique("time", keep="first", maintain_order=True)
+    parsed = [_time_ms(line, text) for line, text in distinct.iter_rows()]
+    return times["time"].replace_strict(distinct["time"], parsed, return_dtype=pl.Int64).cast(pl.Int64).alias("time_ms")
+
+
+def _time_ms(line: int, text: str) -> int | None:
+    is_unix = len(text) > len("20270102") and text.replace(".", "", 1).isdecimal()
+    try:
+        return parse_time_ms(float(text) if is_unix else text.removesuffix(" UTC")) if text else None
+    except ValueError as error:
+        raise FileError(f"line {line}: {error}; write it as 2024-01-31 or 2024-01-31T10:00:00Z") from None
