@@ -10,6 +10,7 @@ from liverank.graph.changes import Batch
 from liverank.graph.model import BATCH_TOLERANCE, Model
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import Shard
+from liverank.graph.slots import DECLARED
 from liverank.graph.solver import solve_alone, take_power_steps
 from liverank.names import Names, page_ids
 from liverank.ranking import rank_table
@@ -29,14 +30,20 @@ def rank_batches(
     for batch in batches:
         shard.apply(batch.changes)
         names.add(Names.of(batch.ids, batch.names))
-    seeds = list(model.seeds)
-    for seed, known in zip(seeds, names.has(page_ids([seed.encode() for seed in seeds])), strict=True):
-        if not known:
-            raise InputError(f"the seed {seed!r} is not a page of the graph")
+    _check_seeds(list(model.seeds), shard)
     bound = solve_alone(shard, tolerance) if iterations is None else take_power_steps(shard, iterations)
     slots = shard.pages()
     pages = pl.Series(names.of(shard.ids[slots]), dtype=pl.Binary).cast(pl.String)
     return Ranking(rank_table(pages, shard.slots.rank[slots]), shard.link_count, bound)
+
+
+def _check_seeds(seeds: list[str], shard: Shard) -> None:
+    """That the files name a seed is not enough: it may be a redirect that was folded into its target."""
+    at = shard.slots_of(page_ids([seed.encode() for seed in seeds]))
+    slots = shard.slots
+    for seed, known in zip(seeds, slots.in_count[at] | slots.out_count[at] | slots.flags[at] & DECLARED, strict=True):
+        if not known:
+            raise InputError(f"the seed {seed!r} is not a page of the graph")
 
 
 def _check(model: Model, tolerance: float, iterations: int | None) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from liverank.files.dialect import SPACES
 from liverank.files.edge_header import KNOWN_NAMES, NUMBER, known_columns, named_columns
 from liverank.files.header import Row
+from liverank.files.query_layout import is_query_header
 from liverank.files.source import FileError
 from liverank.files.table import Table
 
@@ -68,6 +69,8 @@ def _spare_columns(table: Table, picks: Mapping[str, int], needed: int) -> list[
         _check_unnamed(table)
     else:
         spare = [index for index in spare if index < table.width and table.names[index]]
+        if table.separator is None and is_query_header(table.names):
+            raise FileError(f"this looks like a query log, which is read only as text; save it as CSV, or {CHOOSE}")
     if len(spare) < needed or (table.names is not None and len(spare) > needed):
         raise FileError(f"cannot tell the source and the target among {_listed(table)}; {CHOOSE}")
     return spare

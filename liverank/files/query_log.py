@@ -69,7 +69,7 @@ class QueryLog:
         self._rows += rows.height
         too_wide = FIELDS.list.slice(max(len(names), len(picks))).list.join("") != ""
         reasons: dict[str, pl.Expr] = {
-            "repeated header": names == FIELDS if len(names) > 1 else pl.lit(False),
+            "repeated header": FIELDS.eq(names) if len(names) > 1 else pl.lit(False),
             "row with too few or too many fields|rows with too few or too many fields": (
                 pl.any_horizontal(pl.col(*picks).is_null()) | too_wide
             ),

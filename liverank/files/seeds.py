@@ -13,6 +13,7 @@ from liverank.files.table import Table, open_table
 from liverank.files.values import check_names, parse_weights
 
 NAMES = {"page": r"(page|url|seed|node)s?", "weight": r"weights?"}
+TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
 
 
 class _SeedSubject:
@@ -34,7 +35,13 @@ def read_seeds(path: Path) -> dict[str, float]:
         for rows in table.batches(_pick_columns(table)):
             check_names(rows, "page", table)
             rows = parse_weights(rows, table) if "weight" in rows.columns else rows.with_columns(weight=1.0)
-            seeds.update(rows.select("page", "weight").iter_rows())
+            for line, page, weight in rows.select("line", "page", "weight").iter_rows():
+                if seeds and TOTAL.fullmatch(page):
+                    raise FileError(
+                        f"{table.unit} {line}, {page!r}, looks like the total of the rows above it; "
+                        "delete it, or move it to the top if it is a page"
+                    )
+                seeds[page] = weight
         if not any(seeds.values()):
             raise FileError("has no seed with a weight above 0")
     return seeds

@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
@@ -90,10 +91,11 @@ class Source:
     def fraction_read(self) -> float:
         return min(self._stored.bytes_read / self._size_bytes, 1.0) if self._size_bytes else 0.0
 
-    def text(self, size: int, errors: str = "surrogateescape") -> Iterator[str]:
+    def text(self, size: int, first_size: int = 0, errors: str = "surrogateescape") -> Iterator[str]:
         """Pieces of about `size` characters that end at a line's end. Undecodable bytes become lone surrogates."""
         reader = io.TextIOWrapper(self.stream, self._encoding, errors)
-        while piece := reader.read(size) + reader.readline():
+        sizes = chain([first_size or size], repeat(size))
+        while piece := reader.read(next(sizes)) + reader.readline():
             piece = piece.replace("\ufeff", "")  # files joined with `cat` have byte-order marks in the middle too
             yield piece if piece.endswith("\n") else piece + "\n"
 

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from liverank.errors import InputError
-from liverank.files import table
+from liverank.files import source, table
 from liverank.files.edges import EdgeFile
 from liverank.limits import MAX_NAME_LENGTH
 
@@ -208,6 +208,7 @@ def test_account(write):
 
 def test_batches_keep_order_and_line_numbers_across_quoted_line_breaks(write, read, monkeypatch):
     monkeypatch.setattr(table, "BATCH_CHARACTERS", 1_000)
+    monkeypatch.setattr(source, "START_BYTES", 4_096)
     text = "source,target,note\n" + "".join(f'{n},{n + 1},"one\ntwo\nthree"\n' for n in range(1_000))
     file = EdgeFile(write(text))
     progress = [file.fraction_read for _ in file.batches()]
