@@ -36,7 +36,7 @@ class TrafficReader:
             if unseen is None:
                 yield block.rows
             elif unseen.any():
-                yield select(block.rows, unseen)  # type: ignore[misc]
+                yield select(block.rows, unseen)
 
     def save(self) -> SavedReader:
         return SavedReader(self.offset, dict(self._high_water))
