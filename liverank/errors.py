@@ -11,3 +11,7 @@ class InputError(LiverankError, ValueError):
 
 class UnavailableError(LiverankError):
     """Kafka, Redis or a view of the ranks is missing for now. Trying again may help."""
+
+
+class TrimmedError(LiverankError):
+    """Records were deleted before they could be read. Where newer ones replace them, read again."""

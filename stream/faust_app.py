@@ -8,6 +8,7 @@ whole array for each change, and drop a failed send.
 import asyncio
 import logging
 import tempfile
+from collections import ChainMap
 from collections.abc import Awaitable, Mapping
 from contextlib import AsyncExitStack
 from typing import Any, cast
@@ -26,7 +27,8 @@ from liverank.partition import LogRecord
 from liverank.settings import Settings
 from liverank.view.store import Store
 from stream.gateway import Gateway
-from stream.worker import Arrival, Worker
+from stream.loop import Arrival, Loop
+from stream.rank_loop import RankLoop
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +36,7 @@ log = logging.getLogger(__name__)
 class _Consumer(driver.Consumer):
     async def seek_to_committed(self) -> Mapping[TP, int]:
         """Reads on from the shards' own offsets. A seek made anywhere else would be overwritten by this one."""
-        positions = cast(StreamApp, self.app).worker.positions()
+        positions = ChainMap(*(loop.positions() for loop in cast(StreamApp, self.app).loops))
         offsets = {place: positions[place] for place in self.assignment() if place in positions}
         await self.seek_wait(offsets)
         return offsets
@@ -54,12 +56,12 @@ class _Boot(BootStrategy):
 
 class StreamApp(faust.App):
     BootStrategy = _Boot
-    worker: Worker
+    loops: tuple[Loop, ...]
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._service = settings, settings.service()
         self._resources = AsyncExitStack()
-        topics = Topics(self._service.graph)
+        self._topics = topics = Topics(self._service.graph)
         super().__init__(
             topics.stream_group,
             broker=[f"kafka://{broker}" for broker in self._service.brokers],
@@ -90,9 +92,9 @@ class StreamApp(faust.App):
         kafka = await self._resources.enter_async_context(Kafka(self._service))
         graph = await open_graph(kafka, self._settings)
         store = await self._resources.enter_async_context(Store(self._service))
-        self.worker = Worker(graph, store)
-        for loop in (self.worker.run(), Gateway(graph, self._settings.search_sample_rate).run()):
-            self._resources.push_async_callback(_cancel, asyncio.create_task(self._or_crash(loop)))
+        self.loops = (RankLoop(graph, store),)
+        for part in (*self.loops, Gateway(graph, self._settings.search_sample_rate)):
+            self._resources.push_async_callback(_cancel, asyncio.create_task(self._or_crash(part.run())))
 
     async def on_stop(self) -> None:
         await super().on_stop()
@@ -102,16 +104,20 @@ class StreamApp(faust.App):
         async for event in blocks.events():
             message = event.message
             record = LogRecord(message.offset, round(message.timestamp * 1000), message.value or b"")
-            await self.worker.put(Arrival(message.generation_id or 0, message.topic, message.partition, record))
+            loop = self.loops[message.topic == self._topics.traffic]
+            await loop.put(Arrival(message.generation_id or 0, (message.topic, message.partition), record))
 
     async def _revoked(self, *_: Any, **__: Any) -> None:
-        self.worker.revoke()
+        for loop in self.loops:
+            loop.generation = None
 
     async def _assigned(self, *_: Any, **__: Any) -> None:
         numbers = {place.partition for place in self.consumer.assignment()}
-        await self._or_crash(self.worker.assign(numbers, self.consumer_generation_id))
+        generation = self.consumer_generation_id
+        await self._or_crash(asyncio.gather(*(loop.assign(numbers, generation) for loop in self.loops)))
+        log.info("holding partitions %s", sorted(numbers))
 
-    async def _or_crash(self, work: Awaitable[None]) -> None:
+    async def _or_crash(self, work: Awaitable[object]) -> None:
         """Ends the process on any failure, where Faust would carry on with state that is half updated."""
         try:
             await work

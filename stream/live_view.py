@@ -13,25 +13,31 @@ from stream.live_shard import LiveShard
 class LiveView:
     def __init__(self, shard: LiveShard, keys: Keys) -> None:
         self.shard = shard
-        self.deferred = False  # whether small moves are waiting to be written
+        self._deferred = False
         self._ranks = RankPacker(shard.partition)
         self._names = NamePacker(keys.names(shard.number), shard.partition.names)
         self._key = keys.live(shard.number)
         self.stored: dict[str, bytes | None] = {self._names.key: None, self._key: None}  # the header of each table
         self._written: bytes | None = None
 
+    @property
+    def deferred(self) -> bool:
+        return self._deferred and self.shard.can_publish
+
     def writes(self, instance: str, ignored_move: float) -> list[Write]:
-        """Names first, so that a reader who finds a rank finds its name. Each write is taken to succeed."""
+        """Ranks last, since waits go by them, and so that a reader who finds a rank finds its name."""
         if not self.shard.can_publish:
             return []
-        writes = [self._names.write_over(self.stored[self._names.key]), self._ranks_write(instance, ignored_move)]
-        self.stored |= {write.key: write.header for write in writes if write}
+        writes = (
+            self._names.write_over(self.stored[self._names.key]),
+            self._ranks_write(instance, ignored_move),
+        )
         return [write for write in writes if write]
 
     def _ranks_write(self, instance: str, ignored_move: float) -> Write | None:
         shard, stored, offsets = self.shard, self.stored[self._key], self.shard.offsets()
         old = decode_live_header(stored) if stored else None
-        self.deferred = False
+        self._deferred = False
         if old and old.epoch > shard.epoch:
             shard.superseded = True
             return None
@@ -39,7 +45,7 @@ class LiveView:
             return None  # answers never go back in time, so a recovering shard is silent until it has caught up
         # A header other than the last one written means that a write was lost, or that Redis was.
         packed = self._ranks.pack(stored is None or stored != self._written, ignored_move)
-        self.deferred = packed.deferred
+        self._deferred = packed.deferred
         figures = (packed.summary, shard.outflow.residual(), packed.drift, shard.exchanged())
         header = LiveHeader(instance, shard.epoch, old.sequence if old else 0, offsets, *figures)
         if header == old and not packed.fields:

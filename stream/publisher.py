@@ -1,15 +1,13 @@
-"""Writes a worker's live views to Redis, as often as it can afford."""
+"""Writes a worker's tables to Redis, as often as it can afford."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from typing import Generic, Protocol, TypeVar
 
 from liverank.definition import Definition
 from liverank.errors import UnavailableError
 from liverank.view.store import Store, Write
-from stream.live_shard import LiveShard
-from stream.live_view import LiveView
 
 log = logging.getLogger(__name__)
 
@@ -20,19 +18,31 @@ _REST_AFTER_ALL = 8
 _CHECK_INTERVAL_S = 1.0
 
 
-class Publisher:
+class Tables(Protocol):
+    """One partition's tables."""
+
+    stored: dict[str, bytes | None]  # the header of each, as last seen
+
+    @property
+    def deferred(self) -> bool:
+        """Whether small moves are waiting to be written."""
+
+    def writes(self, instance: str, ignored_move: float) -> list[Write]: ...
+
+
+View = TypeVar("View", bound=Tables)
+
+
+class Publisher(Generic[View]):
     def __init__(self, store: Store, definition: Definition) -> None:
         self._store, self._definition = store, definition
-        self._views: dict[int, LiveView] = {}
+        self.views: dict[int, View] = {}
         self.behind = False  # whether the shards have changed since the last write
         self._large_at = self._all_at = self._check_at = 0.0
         self._failing = False
 
-    def follow(self, shards: Mapping[int, LiveShard]) -> None:
-        kept = {number: view for number, view in self._views.items() if shards.get(number) is view.shard}
-        self._views = {
-            number: kept.get(number) or LiveView(shard, self._store.keys) for number, shard in shards.items()
-        }
+    def follow(self, views: dict[int, View]) -> None:
+        self.views = views
         self._check_at = 0.0
 
     def due_at(self) -> float:
@@ -40,12 +50,12 @@ class Publisher:
             return self._check_at
         if self.behind:
             return min(self._large_at, self._check_at)
-        if any(view.deferred and view.shard.can_publish for view in self._views.values()):
+        if any(view.deferred for view in self.views.values()):
             return min(self._all_at, self._check_at)
         return self._check_at
 
     async def publish_if_due(self) -> None:
-        """Ranks stay current in memory while Redis is away, and are written again when it is back."""
+        """All stays current in memory while Redis is away, and is written again when it is back."""
         if time.monotonic() < self.due_at():
             return
         try:
@@ -54,7 +64,7 @@ class Publisher:
             await self._publish()
         except UnavailableError as error:
             if not self._failing:
-                log.warning("cannot publish ranks: %s", error)
+                log.warning("cannot publish: %s", error)
             self._failing, self._check_at = True, time.monotonic() + _CHECK_INTERVAL_S
         else:
             self._failing = False
@@ -62,7 +72,7 @@ class Publisher:
     async def _check(self) -> None:
         """Reads the tables' headers even when there is nothing to write, to notice that Redis has lost them."""
         await self._store.register(self._definition)
-        tables = [(view, key) for view in self._views.values() for key in view.stored]
+        tables = [(view, key) for view in self.views.values() for key in view.stored]
         for (view, key), header in zip(tables, await self._store.headers([key for _, key in tables]), strict=True):
             view.stored[key] = header
         self._check_at = time.monotonic() + _CHECK_INTERVAL_S
@@ -80,6 +90,9 @@ class Publisher:
         if everything:
             self._all_at = now + min(_REST_AFTER_ALL * (now - started), _CHECK_INTERVAL_S)
 
-    def _prepare(self, ignored_move: float) -> list[tuple[LiveView, Write]]:
+    def _prepare(self, ignored_move: float) -> list[tuple[View, Write]]:
         instance = self._store.instance
-        return [(view, write) for view in self._views.values() for write in view.writes(instance, ignored_move)]
+        writes = [(view, write) for view in self.views.values() for write in view.writes(instance, ignored_move)]
+        for view, write in writes:
+            view.stored[write.key] = write.header  # if Redis never answers, the next check shows whether it took
+        return writes

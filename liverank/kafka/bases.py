@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from liverank.codec import Decoder, encode
 from liverank.errors import LiverankError
-from liverank.kafka.chunks import Assembler, chunks
+from liverank.kafka.chunks import Assembler
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Finished
 from liverank.partition import Partition, SavedPartition
@@ -16,8 +16,8 @@ _decode = Decoder[SavedPartition](SavedPartition)
 async def write_base(graph: KafkaGraph, partition: Partition) -> tuple[int, int]:
     """Returns the span of offsets to put in the manifest."""
     saved = await asyncio.to_thread(lambda: encode(partition.save()))
-    offsets = [(await graph.kafka.send(graph.topics.bases, [(partition.number, chunk)]))[0] for chunk in chunks(saved)]
-    return offsets[0], offsets[-1] + 1
+    span = await graph.kafka.send_chunked(graph.topics.bases, partition.number, saved)
+    return span.start, span.stop
 
 
 async def load_partitions(graph: KafkaGraph, base: Finished | None, numbers: Collection[int]) -> dict[int, Partition]:

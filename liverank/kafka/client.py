@@ -11,7 +11,8 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPa
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
-from liverank.errors import LiverankError, UnavailableError
+from liverank.errors import TrimmedError, UnavailableError
+from liverank.kafka.chunks import chunks
 from liverank.settings import Service
 
 DEADLINE_S = 30.0
@@ -78,6 +79,11 @@ class Kafka:
             sent = [await self._producer.send(topic, value, key, partition) for partition, value in records]
             return [receipt.offset for receipt in await asyncio.gather(*sent)]
 
+    async def send_chunked(self, topic: str, partition: int, message: bytes, key: bytes | None = None) -> range:
+        """Sends a message of any size, a chunk at a time. Returns the offsets from its first chunk to its last."""
+        offsets = [(await self.send(topic, [(partition, chunk)], key))[0] for chunk in chunks(message)]
+        return range(offsets[0], offsets[-1] + 1)
+
     async def append(self, topic: str, value: bytes) -> int:
         return (await self.send(topic, [(0, value)]))[0]
 
@@ -116,9 +122,14 @@ class Kafka:
             await _close_soon(consumer.stop)
 
     async def delete_before(self, topic: str, offsets: Iterable[int]) -> None:
-        cuts = {TopicPartition(topic, partition): RecordsToDelete(offset) for partition, offset in enumerate(offsets)}
-        async with self.bounded():
-            await self.admin.delete_records(cuts)
+        cuts = {
+            TopicPartition(topic, partition): RecordsToDelete(offset)
+            for partition, offset in enumerate(offsets)
+            if offset
+        }
+        if cuts:
+            async with self.bounded():
+                await self.admin.delete_records(cuts)
 
     async def _fetch(self, consumer: AIOKafkaConsumer, places: Iterable[TopicPartition]) -> Any:
         async with self.bounded():
@@ -126,7 +137,7 @@ class Kafka:
                 while not (fetched := await consumer.getmany(*places, timeout_ms=1000)):
                     pass
             except OffsetOutOfRangeError as error:
-                raise LiverankError(f"Kafka no longer has records that are needed: {error}") from error
+                raise TrimmedError(f"Kafka no longer has records that are needed: {error}") from error
             return fetched
 
     async def _ask_offsets(self, ask: Any, topic: str, partitions: int) -> list[int]:

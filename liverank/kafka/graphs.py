@@ -11,7 +11,7 @@ from liverank.blocks import Wave
 from liverank.codec import encode
 from liverank.definition import Definition, check_agreement, decode_definition, propose
 from liverank.errors import InputError, LiverankError
-from liverank.kafka.chunks import Assembler, chunks
+from liverank.kafka.chunks import Assembler
 from liverank.kafka.client import Kafka
 from liverank.kafka.topics import Layout, Topics
 from liverank.settings import Settings
@@ -59,7 +59,7 @@ async def open_graph(kafka: Kafka, settings: Settings) -> KafkaGraph:
     if definition is None:
         proposal = encode(propose(settings))
         await create_topics(kafka, [topics.first_layout()])
-        await kafka.send(topics.definition, ((0, chunk) for chunk in chunks(proposal)))
+        await kafka.send_chunked(topics.definition, 0, proposal)
         definition = await _first_definition(kafka, topics)
         assert definition
     check_agreement(settings, definition, kafka.service.graph)

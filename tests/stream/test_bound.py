@@ -85,6 +85,7 @@ class Simulation:
             self.random.choice([0, 0.3]) if ignored_move is None else ignored_move,
         )
         for write in self.views[number].writes("", ignored_move):
+            self.views[number].stored[write.key] = write.header
             if write.key.endswith("live"):
                 if write.replaces_all:
                     table.clear()

@@ -112,9 +112,12 @@ class Cluster(Client):
         self.get("/healthz")  # answered once the graph has been created
         return self
 
-    def __exit__(self, *_):
+    def stop(self):
         for process in self.processes:
             self.kill(process)
+
+    def __exit__(self, *_):
+        self.stop()
         for log in sorted(self.logs.glob("*.log")):
             print(f"--- {log.name}\n{log.read_text()[-4000:]}")
         self.http.close()

@@ -1,0 +1,74 @@
+"""What a worker's two loops share: a bounded inbox, and turns that never overlap a change of partitions.
+
+Neither keeps offsets in Kafka. Each knows where its state stands, and the consumer is sent there after a rebalance.
+"""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
+
+from liverank.blocks import LogRecord
+
+_INBOX_RECORDS = 64
+
+Place = tuple[str, int]  # a topic and one of its partitions
+
+
+class Arrival(NamedTuple):
+    generation: int  # of the consumer group, when the record was fetched
+    place: Place
+    record: LogRecord
+
+
+class Loop(ABC):
+    def __init__(self) -> None:
+        self.generation: int | None = None  # None while partitions are being shared out
+        self._inbox: asyncio.Queue[Arrival] = asyncio.Queue(_INBOX_RECORDS)
+        self._wake = asyncio.Event()
+        self._turn = asyncio.Lock()
+
+    @abstractmethod
+    async def hold(self, numbers: set[int]) -> None:
+        """Keeps the partitions that come straight back, and loads the others."""
+
+    @abstractmethod
+    def positions(self) -> dict[Place, int]:
+        """Where the consumer must read from."""
+
+    @abstractmethod
+    def due_at(self) -> float:
+        """When the next turn is due even if no record comes."""
+
+    @abstractmethod
+    async def take_turn(self, arrived: dict[Place, list[LogRecord]]) -> None: ...
+
+    async def put(self, arrival: Arrival) -> None:
+        await self._inbox.put(arrival)
+        self._wake.set()
+
+    async def assign(self, numbers: set[int], generation: int) -> None:
+        async with self._turn:
+            await self.hold(numbers)
+            self.generation = generation
+        self._wake.set()
+
+    async def run(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(max(0, self.due_at() - time.monotonic())):
+                    await self._wake.wait()
+            async with self._turn:
+                self._wake.clear()
+                await self.take_turn(self._take_arrivals())
+
+    def _take_arrivals(self) -> dict[Place, list[LogRecord]]:
+        """Drops what was fetched under an earlier assignment, since it will be fetched again."""
+        arrived = defaultdict(list)
+        while not self._inbox.empty():
+            generation, place, record = self._inbox.get_nowait()
+            if generation == self.generation:
+                arrived[place].append(record)
+        return arrived
