@@ -8,9 +8,10 @@ import time
 
 from liverank.blocks import LogRecord
 from liverank.kafka.bases import load_partitions
-from liverank.kafka.client import process_name
+from liverank.kafka.client import past_trims, process_name
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import read_runs
+from liverank.partition import Partition
 from liverank.view.store import Store
 from stream.engine import Engine
 from stream.live_shard import LiveShard
@@ -34,10 +35,8 @@ class RankLoop(Loop):
         graph = self._graph
         views = {number: view for number, view in self._publisher.views.items() if number in numbers}
         if new := numbers - set(views):
-            loaded = await load_partitions(graph, (await read_runs(graph)).finished, new)
-            views |= {
-                number: LiveView(LiveShard(partition), self._keys) for number, partition in sorted(loaded.items())
-            }
+            loaded = await past_trims(lambda: self._load(new))
+            views |= {number: LiveView(LiveShard(loaded[number]), self._keys) for number in sorted(new)}
         self._engine.shards = {number: view.shard for number, view in views.items()}
         self._publisher.follow(views)
         ends = await graph.kafka.end_offsets(graph.topics.exchange, graph.definition.partitions)
@@ -66,6 +65,9 @@ class RankLoop(Loop):
             outgoing = await asyncio.to_thread(self._engine.step, log, exchange)
             self._publisher.behind = True
         await asyncio.gather(self._graph.kafka.send(topics.exchange, outgoing), self._publisher.publish_if_due())
+
+    async def _load(self, numbers: set[int]) -> dict[int, Partition]:
+        return await load_partitions(self._graph, (await read_runs(self._graph)).finished, numbers)
 
     async def _repair(self) -> None:
         for shard in self._engine.shards.values():

@@ -3,9 +3,9 @@
 import asyncio
 import os
 import socket
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
@@ -20,6 +20,9 @@ FETCH_BYTES = 4 * 2**20  # for each partition
 # A worker that dies loses its partitions after the session; a new one gets its share after a heartbeat.
 SESSION_MS = 10_000
 HEARTBEAT_MS = 500
+_READS_PAST_TRIMS = 5
+
+Result = TypeVar("Result")
 
 
 def process_name() -> str:
@@ -122,11 +125,7 @@ class Kafka:
             await _close_soon(consumer.stop)
 
     async def delete_before(self, topic: str, offsets: Iterable[int]) -> None:
-        cuts = {
-            TopicPartition(topic, partition): RecordsToDelete(offset)
-            for partition, offset in enumerate(offsets)
-            if offset
-        }
+        cuts = {TopicPartition(topic, n): RecordsToDelete(offset) for n, offset in enumerate(offsets) if offset}
         if cuts:
             async with self.bounded():
                 await self.admin.delete_records(cuts)
@@ -145,6 +144,14 @@ class Kafka:
         async with self.bounded():
             offsets = await ask(places)
         return [offsets[place] for place in places]
+
+
+async def past_trims(read: Callable[[], Awaitable[Result]]) -> Result:
+    """Starts a read of the newest records again if their writer has meanwhile replaced them."""
+    for _ in range(_READS_PAST_TRIMS):
+        with suppress(TrimmedError):
+            return await read()
+    return await read()
 
 
 async def _close_soon(close: Any) -> None:

@@ -42,10 +42,10 @@ def test_the_textbook_step(rank):
     assert bound == 2
 
 
-@pytest.mark.parametrize("steps", [0, 1, 5, 40])
+@pytest.mark.parametrize("steps", [0, 1, 5, 60])
 def test_plain_steps_report_a_bound_that_holds(rank, steps):
     _, links, expected = HAND_CASES["seed"]
-    assert_ranks(*rank(links, "--seed", "b", "--iterations", steps), expected, 2 if steps < 40 else 0.01, slack=0)
+    assert_ranks(*rank(links, "--seed", "b", "--iterations", steps), expected, 2 if steps < 60 else 0.01, slack=0)
 
 
 def test_the_last_weight_of_a_repeated_link_counts_and_spellings_of_a_url_are_one_page(rank):

@@ -39,6 +39,7 @@ def test_two_workers_share_a_run_by_capacity_and_shuffle_through_kafka(new_clust
     workers = eventually(lambda: sum(map(len, cluster.shares("batch"))) == 8 and cluster.status()["workers"])
     assert {worker["capacity"]: len(worker["partitions"]) for worker in workers} == {3: 6, 1: 2}
     owner = {number: worker["name"] for worker in workers for number in worker["partitions"]}
+    eventually(lambda: cluster.http.get("/readyz").is_success)
     assert cluster.get("/v1/top")["ranks"] == []
 
     path, events = edge_file(tmp_path, 1, 20_000, 3000)

@@ -70,7 +70,7 @@ class Client:
                 topic, sent = f"liverank.{self.graph}.events", []
                 for value in values:
                     data = value if value is None or isinstance(value, bytes) else json.dumps(value).encode()
-                    sent.append(await producer.send(topic, data, key(value)))
+                    sent.append(await producer.send(topic, data, b"k" if data is None else key(value)))
                 await asyncio.gather(*sent)
 
         asyncio.run(send())
