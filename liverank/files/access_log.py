@@ -11,11 +11,11 @@ from liverank.files.account import counted, skipped_note
 from liverank.files.canonical import canonical_names
 from liverank.files.dialect import TEXT, numbered_lines
 from liverank.files.source import FileError, Source
-from liverank.limits import MAX_FUTURE_MS, MAX_NAME_LENGTH
+from liverank.limits import MAX_FUTURE_MS, MAX_LABEL_LENGTH, MAX_NAME_LENGTH
 from liverank.web.domains import host_of
 from liverank.web.urls import absolute
 
-BATCH_CHARACTERS = 16 * 2**20
+BATCH_CHARACTERS = 8 * 2**20
 LOOKS_LIKE_REQUEST = re.compile(r'^\S+ \S+ .*\[\d\d?/\w{3}/\d{4}:[^\]]*\] "')
 
 _QUOTED = r'(?:[^"\\]|\\.)*'
@@ -34,6 +34,7 @@ _ROBOT = (
     r"(?i)(?:^|[^u])bot|crawl|spider|slurp|archiver|feed|rss|fetch|scan|monitor|preview|headless|phantomjs|lighthouse"
     r"|https?://|@"
 )
+_UNREADABLE = "cut-off or unreadable line"
 _AGENT, _PATH, _STATUS = pl.col("agent"), pl.col("path"), pl.col("status")
 
 
@@ -78,9 +79,6 @@ class AccessLog:
         return visits.with_columns(page=canonical_names(visits["page"]))
 
 
-_UNREADABLE = "cut-off or unreadable line"
-
-
 def _requests(lines: pl.LazyFrame) -> pl.LazyFrame:
     time = pl.col("time").str.to_datetime("%d/%b/%Y:%H:%M:%S %z", time_unit="ms", strict=False)
     return (
@@ -95,8 +93,11 @@ def _requests(lines: pl.LazyFrame) -> pl.LazyFrame:
 def _reason() -> pl.Expr:
     """Why a line is not a visit, as the account words it, or null."""
     time_ms = pl.col("time_ms")
+    # Percent-encoding may triple a path.
+    too_long = (_PATH.str.len_bytes() > MAX_NAME_LENGTH // 4) | (pl.col("client").str.len_bytes() > MAX_LABEL_LENGTH)
     reasons = {
-        _UNREADABLE: time_ms.is_null() | (pl.col("client") == "-") | (_PATH.str.len_bytes() > MAX_NAME_LENGTH // 4),
+        _UNREADABLE: time_ms.is_null() | too_long,
+        "line without a client|lines without a client": pl.col("client") == "-",
         "line with an impossible time|lines with impossible times": ~time_ms.is_between(0, now_ms() + MAX_FUTURE_MS),
         "error": _STATUS >= 400,
         "redirect": (_STATUS >= 300) & (_STATUS != 304),

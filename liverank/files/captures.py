@@ -9,7 +9,7 @@ from multidict import MultiDict
 from warcio.archiveiterator import WARCIterator
 from warcio.bufferedreaders import BufferedReader, ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
-from warcio.statusandheaders import StatusAndHeadersParserException
+from warcio.statusandheaders import StatusAndHeadersParser
 
 from liverank.events import parse_time_ms
 from liverank.files.account import counted, skipped_note
@@ -47,14 +47,13 @@ class Archive:
 
     def captures(self) -> Iterator[Capture]:
         try:
-            for record in WARCIterator(self._source.stream):
+            for record in WARCIterator(self._source.stream, no_record_parse=True):
                 self._records += 1
                 try:
                     yield self._tally(self._capture(record))
                 except _Skip as reason:
                     self._skipped[str(reason)] += 1
-        # warcio raises AttributeError for a response that names no URL.
-        except (ArchiveLoadFailed, StatusAndHeadersParserException, AttributeError) as error:
+        except ArchiveLoadFailed as error:
             if self._source.stream.peek(1) or not self._source.cut_off:
                 raise FileError(f"record {self._records + 1} is not a valid WARC record") from error
 
@@ -65,30 +64,17 @@ class Archive:
         return "; ".join(filter(None, [totals, skipped_note(self._skipped), cut]))
 
     def _capture(self, record: Any) -> Capture:
-        envelope = MultiDict[str](record.rec_headers.headers)
-        if record.rec_type == "metadata" and record.content_type == "application/json":
-            content = record.raw_stream.read(MAX_SUMMARY_BYTES)
+        try:
+            return _read_record(record)
+        finally:
             self._check_whole(record)
-            if summary := parse_summary(content):
-                envelope, status, headers, markup = summary
-                return _captured(envelope, status, headers, lambda url: interpret(url, headers, markup))
-        elif record.rec_type == "revisit":
-            self._check_whole(record)
-            return Capture(*_place(envelope), 304, None)
-        elif record.rec_type == "response" and record.http_headers:
-            headers = MultiDict[str](record.http_headers.headers)
-            content_type = header(headers, "content-type")
-            body = _body(record.raw_stream, headers) if is_html(content_type) or not content_type else b""
-            self._check_whole(record)
-            status = record.http_headers.get_statuscode()
-            return _captured(envelope, status, headers, lambda url: extract(url, headers, body))
-        self._check_whole(record)
-        raise _Skip("record that is not a response|records that are not responses")
 
     def _check_whole(self, record: Any) -> None:
+        has_length = bool(record.rec_headers.get_header("Content-Length"))
         while record.raw_stream.read(2**20):
-            pass
-        if record.length is None or record.raw_stream.tell() < record.length:
+            if not has_length:
+                raise FileError(f"record {self._records} has no Content-Length")
+        if not has_length or record.raw_stream.tell() < record.length:
             self._cut_off = True
             raise _Skip("unfinished record")
 
@@ -105,6 +91,30 @@ class Archive:
         return capture
 
 
+def _read_record(record: Any) -> Capture:
+    envelope = MultiDict[str](record.rec_headers.headers)
+    if record.rec_type == "revisit":
+        return Capture(*_place(envelope), 304, None)
+    if record.rec_type == "response":
+        return _response(envelope, record.raw_stream)
+    is_json = record.rec_type == "metadata" and record.content_type == "application/json"
+    if is_json and (summary := parse_summary(record.raw_stream.read(MAX_SUMMARY_BYTES))):
+        envelope, status, headers, markup = summary
+        return _captured(envelope, status, headers, lambda url: interpret(url, headers, markup))
+    raise _Skip("record that is not a response|records that are not responses")
+
+
+def _response(envelope: Mapping[str, str], stream: Any) -> Capture:
+    try:
+        head = StatusAndHeadersParser([], verify=False).parse(stream)
+    except EOFError:
+        raise _Skip("empty response") from None
+    headers = MultiDict[str](head.headers)
+    content_type = header(headers, "content-type")
+    body = _body(stream, headers) if is_html(content_type) or not content_type else b""
+    return _captured(envelope, head.get_statuscode(), headers, lambda url: extract(url, headers, body))
+
+
 def _body(stream: Any, headers: Mapping[str, str]) -> bytes:
     """Takes two steps, since `content_stream` unpacks a whole chunk at once, however large it grows."""
     encoding = header(headers, "content-encoding").lower()
@@ -119,7 +129,7 @@ def _captured(
     envelope: Mapping[str, str], status: str, headers: Mapping[str, str], extracted: Callable[[str], Extracted]
 ) -> Capture:
     url, time_ms = _place(envelope)
-    if not status.isdecimal() or header(envelope, "warc-truncated") not in ("", "length"):
+    if not (status.isdecimal() and len(status) == 3) or header(envelope, "warc-truncated") not in ("", "length"):
         return Capture(url, time_ms, 0, None)
     code = int(status)
     return Capture(url, time_ms, code, version_of(url, code, headers, extracted(url) if has_content(code) else None))

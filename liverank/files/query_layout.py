@@ -67,6 +67,13 @@ def headed_layout(lines: list[str]) -> QueryLayout | None:
     return None
 
 
+def check_names_nobody(names: list[str]) -> None:
+    """Private searches would be suggested to everyone if a column of visitors were overlooked."""
+    for name in names:
+        if re.fullmatch("(?!query|search|keyword|row|event|paid|valid).+(id|hash|token)|.*(email|login).*", key(name)):
+            raise FileError(f"column {name!r} may name people; call it 'visitor' if it does, or else remove it")
+
+
 def bare_layout(lines: list[str]) -> QueryLayout:
     """For a query log without a header: a query and its count on every line, or else a query alone."""
     lines = [line for line in lines if line.strip()]

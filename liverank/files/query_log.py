@@ -1,5 +1,6 @@
 """Query logs, as searches."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -9,12 +10,12 @@ from liverank.events import parse_time_ms
 from liverank.files.account import counted, skipped_note
 from liverank.files.dialect import FIELDS, TEXT, Dialect, numbered_lines
 from liverank.files.foreign import refuse_binary
-from liverank.files.query_layout import bare_layout, headed_layout
+from liverank.files.query_layout import bare_layout, check_names_nobody, headed_layout
 from liverank.files.source import FileError, Source
-from liverank.files.values import parse_weights
+from liverank.files.values import TOTAL, WEIGHT, parse_weights
 from liverank.limits import MAX_LABEL_LENGTH
 
-BATCH_CHARACTERS = 16 * 2**20
+BATCH_CHARACTERS = 8 * 2**20
 QUERY = pl.col("query")
 
 
@@ -27,6 +28,8 @@ class QueryLog:
         self._searches = 0.0
         self._skipped: Counter[str] = Counter()
         self.is_public = "visitor" not in self._layout.picks
+        if self.is_public:
+            check_names_nobody(self._layout.names)
         self.has_times = not self._layout.picks.keys().isdisjoint(("date", "time"))
 
     def batches(self) -> Iterator[pl.DataFrame]:
@@ -34,9 +37,9 @@ class QueryLog:
         line = 1
         for piece in self._source.text(BATCH_CHARACTERS, errors="replace"):
             rows = self._split(piece, line)
-            line += rows.height
+            line += piece.count("\n")
             rows = self._usable(rows.filter(pl.col("line") > self._layout.header_line))
-            rows = parse_weights(rows, self._layout)
+            rows = self._without_total(parse_weights(self._ungrouped(rows), self._layout))
             self._skipped["row with a count of 0|rows with a count of 0"] += int((rows["weight"] == 0).sum())
             rows = rows.filter(pl.col("weight") > 0)
             self._kept += rows.height
@@ -55,9 +58,31 @@ class QueryLog:
         return "; ".join(filter(None, [notes[0], skipped_note(self._skipped), *notes[1:]]))
 
     def _split(self, piece: str, line: int) -> pl.DataFrame:
-        if self._layout.separator:
-            return Dialect(self._layout.separator).split_lines(piece, line)
-        return numbered_lines(piece, line).with_columns(fields=pl.concat_list(TEXT.str.strip_chars()))
+        if not self._layout.separator:
+            return numbered_lines(piece, line).with_columns(fields=pl.concat_list(TEXT.str.strip_chars()))
+        dialect = Dialect(self._layout.separator)
+        rows, rest = dialect.rows(piece, line)
+        # People leave quotes open in what they type, and many logs write that as it stands.
+        swallowed = pl.element().str.contains(f"(?s)[{dialect.separator}].*\n")
+        if rest or rows.filter(TEXT.str.contains("\n")).select(FIELDS.list.eval(swallowed).list.any().any()).item():
+            return dialect.split_lines(piece, line)
+        return rows
+
+    def _ungrouped(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Searches are counted in whole numbers, so `1,200` is no decimal where that takes a point."""
+        mark = r"\s" if self._layout.separator == ";" else r"[,\s]"
+        grouped = WEIGHT.str.contains(rf"^[1-9]\d{{0,2}}(?:{mark}\d{{3}})+$")
+        return rows.with_columns(weight=pl.when(grouped).then(WEIGHT.str.replace_all(mark, "")).otherwise(WEIGHT))
+
+    def _without_total(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """`total` is also a query, so the count must be the sum of those above."""
+        if rows.is_empty() or not TOTAL.fullmatch(rows["query"][-1]):
+            return rows
+        above = self._searches + float(rows["weight"][:-1].sum())
+        if self._kept + rows.height < 3 or not math.isclose(rows["weight"][-1], above):
+            return rows
+        self._skipped["total row"] += 1
+        return rows[:-1]
 
     def _usable(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A log is written by a program that may be stopped at any byte, so a broken row is counted, not refused."""
@@ -74,7 +99,7 @@ class QueryLog:
                 pl.any_horizontal(pl.col(*picks).is_null()) | too_wide
             ),
             "empty query|empty queries": QUERY.str.strip_chars().is_in(["", "-"]),
-            "overlong query|overlong queries": QUERY.str.len_chars() > MAX_LABEL_LENGTH,
+            "overlong row": pl.any_horizontal(pl.col("query", "visitor").str.len_chars() > MAX_LABEL_LENGTH),
             "query that is not UTF-8|queries that are not UTF-8": QUERY.str.contains("\ufffd", literal=True),
         }
         for reason, applies in reasons.items():
@@ -87,7 +112,7 @@ def _times_ms(rows: pl.DataFrame) -> pl.Series:
     date, time = pl.col("date"), pl.col("time")
     is_time_of_day = time.str.contains(r"^(?:\d\d:|$)")
     written = pl.when(is_time_of_day).then((date + " " + time).str.strip_chars()).otherwise(time)
-    times = rows.select("line", time=written)
+    times = rows.select("line", time=written.str.replace(r"^(\d{4})/(\d\d)/", "$1-$2-"))
     distinct = times.unique("time", keep="first", maintain_order=True)
     parsed = [_time_ms(line, text) for line, text in distinct.iter_rows()]
     return times["time"].replace_strict(distinct["time"], parsed, return_dtype=pl.Int64).cast(pl.Int64).alias("time_ms")

@@ -10,10 +10,9 @@ from liverank.files.edge_header import NUMBER, key
 from liverank.files.header import Row
 from liverank.files.source import FileError
 from liverank.files.table import Table, open_table
-from liverank.files.values import check_names, parse_weights
+from liverank.files.values import TOTAL, check_names, parse_weights
 
 NAMES = {"page": r"(page|url|seed|node)s?", "weight": r"weights?"}
-TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
 
 
 class _SeedSubject:

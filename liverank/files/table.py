@@ -15,7 +15,7 @@ from liverank.files.plain import plain_rows
 from liverank.files.separator import declared_dialect, detect_dialect
 from liverank.files.source import FileError, Source, open_source
 
-BATCH_CHARACTERS = 32 * 2**20
+BATCH_CHARACTERS = 8 * 2**20
 HEAD_CHARACTERS = 2**20
 FIRST_BATCH_CHARACTERS = 2 * 2**20  # small, since it never takes the quick way
 HEAD_ROWS = 100_000

@@ -1,5 +1,6 @@
 """What a name and a weight must be, checked a batch at a time."""
 
+import re
 from typing import Protocol
 
 import polars as pl
@@ -9,6 +10,7 @@ from liverank.files.table import Table
 from liverank.limits import MAX_NAME_LENGTH, MAX_WEIGHT
 
 WEIGHT = pl.col("weight")
+TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
 
 
 class Layout(Protocol):

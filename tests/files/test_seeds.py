@@ -46,3 +46,9 @@ def test_bad_seeds_are_refused(write, text, message):
 def test_parquet_seeds(tmp_path, columns, weight):
     pl.DataFrame(columns).write_parquet(tmp_path / "seeds")
     assert read_seeds(tmp_path / "seeds") == {"7": weight}
+
+
+def test_a_total_row_is_not_a_seed(write):
+    with pytest.raises(InputError, match="line 4, 'Total', looks like the total"):
+        read_seeds(write("page,weight\na,1\nb,2\nTotal,3\n"))
+    assert read_seeds(write("page,weight\nTotal,3\na,1\n")) == {"Total": 3, "a": 1}
