@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from liverank.arrays import Bytes, Ids, Mask
 from liverank.codec import Record
@@ -27,6 +28,9 @@ class Layer(Record):
     capacity: int
     error_rate: float  # once it is full
     count: int = 0
+
+    def copy(self) -> "Layer":
+        return replace(self, bits=self.bits.copy())
 
 
 class BloomFilter:
@@ -86,9 +90,7 @@ class BloomFilter:
                     own.count += theirs.count
                     break
             else:
-                self.layers.append(
-                    Layer(theirs.bits.copy(), theirs.probes, theirs.capacity, theirs.error_rate, theirs.count)
-                )
+                self.layers.append(theirs.copy())
 
     def _layers_without_end(self) -> Iterator[Layer]:
         yield from self.layers

@@ -16,3 +16,9 @@ def mixed(ids: Any) -> Any:
 def probe(first: Any, step: Any, number: Any, size: Any) -> Any:
     """Double hashing: the bit that an item's probe of this number takes in a Bloom layer of `size` bytes."""
     return (((first + number * step) >> np.uint64(32)) * size) >> np.uint64(29)
+
+
+def probes_of(ids: Any, size: int, probes: int) -> Any:
+    """A row of bits for each id."""
+    first = mixed(ids)[:, None]
+    return probe(first, mixed(first), np.arange(probes, dtype=np.uint64), np.uint64(size))

@@ -1,0 +1,44 @@
+"""Unique visitors with no filter. Their sketches stay small by nature, so no amount of traffic costs them anything."""
+
+import asyncio
+from collections.abc import Sequence
+
+import numpy as np
+
+from liverank.sketches.layout import Kind, Span, field, slot_field
+from liverank.sketches.ledger import BY_HOST
+from liverank.sketches.registers import count, merged, registers_of, times_of, unpacked
+from serving.sketches.answers import Estimate, estimate_of
+from serving.sketches.extract import Extract
+from serving.sketches.tables import Table
+
+
+async def since(table: Table, partitions: int, start_ms: int) -> Estimate:
+    """From the sliding sketches."""
+    fields = await table.joined(range(partitions), [field(Kind.RECENT_VISITORS)])
+
+    def estimate() -> Estimate:
+        marks = (np.frombuffer(stored, np.uint64) for _, stored in fields)
+        return estimate_of(count(merged(registers_of(own[times_of(own) >= start_ms]) for own in marks)))
+
+    return await asyncio.to_thread(estimate)
+
+
+async def during(table: Table, partitions: int, spans: Sequence[Span]) -> list[Estimate]:
+    """From the sketches of whole days and hours. Only for a part of an hour does it turn to the ledger of hosts."""
+    whole = {
+        span: [slot_field(Kind.SLOT_VISITORS, tile) for tile in span.tiles() if span.covers(tile)] for span in spans
+    }
+    edges = {
+        span: {BY_HOST.heads(0, tile.start_ms, partitions) for tile in span.tiles() if not span.covers(tile)}
+        for span in spans
+    }
+    sketches = await table.values(range(partitions), [number for numbers in whole.values() for number in numbers])
+    ledger = await table.joined(range(partitions), [head for heads in edges.values() for head in heads])
+
+    def estimate(span: Span) -> Estimate:
+        stored = (own[number] for own in sketches.values() for number in whole[span] if number in own)
+        extract = Extract.of(BY_HOST, [(head, value) for head, value in ledger if head in edges[span]], span, {})
+        return extract.estimate(span, [merged(map(unpacked, stored))])
+
+    return await asyncio.to_thread(list, map(estimate, spans))
