@@ -20,7 +20,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, StreamT
 
 from liverank.errors import LiverankError
-from liverank.kafka.client import FETCH_BYTES, HEARTBEAT_MS, SESSION_MS, Kafka, process_name
+from liverank.kafka.client import FETCH_BYTES, FETCH_WAIT_MS, HEARTBEAT_MS, SESSION_MS, Kafka, process_name
 from liverank.kafka.graphs import open_graph
 from liverank.kafka.topics import Topics
 from liverank.partition import LogRecord
@@ -33,7 +33,17 @@ from stream.rank_loop import RankLoop
 log = logging.getLogger(__name__)
 
 
+class _ConsumerThread(driver.AIOKafkaConsumerThread):
+    def _create_worker_consumer(self, transport: driver.Transport) -> Any:
+        consumer = super()._create_worker_consumer(transport)
+        consumer._fetch_max_wait_ms = FETCH_WAIT_MS  # Faust has no setting for this, and picks 1.5 s
+        return consumer
+
+
 class _Consumer(driver.Consumer):
+    def _new_consumer_thread(self) -> _ConsumerThread:
+        return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
+
     async def seek_to_committed(self) -> Mapping[TP, int]:
         """Reads on from the shards' own offsets. A seek made anywhere else would be overwritten by this one."""
         positions = ChainMap(*(loop.positions() for loop in cast(StreamApp, self.app).loops))

@@ -17,6 +17,8 @@ from liverank.settings import Service
 
 DEADLINE_S = 30.0
 FETCH_BYTES = 4 * 2**20  # for each partition
+# While a fetch waits for some partitions, aiokafka cannot ask that broker for any other.
+FETCH_WAIT_MS = 200
 # A worker that dies loses its partitions after the session; a new one gets its share after a heartbeat.
 SESSION_MS = 10_000
 HEARTBEAT_MS = 500
@@ -71,6 +73,7 @@ class Kafka:
             "auto_offset_reset": "none",
             "isolation_level": "read_committed",
             "max_partition_fetch_bytes": FETCH_BYTES,
+            "fetch_max_wait_ms": FETCH_WAIT_MS,
             "session_timeout_ms": SESSION_MS,
             "heartbeat_interval_ms": HEARTBEAT_MS,
         }
