@@ -1,10 +1,16 @@
 """When a run starts by itself."""
 
-from liverank.kafka.runs import Finished
+from typing import NamedTuple
 
 QUIET_MS = 2_000
 MIN_REST_MS = 10_000
 REST_PER_RUN = 10  # times the last run's length, so that runs take at most a tenth of the workers' time
+
+
+class LastRun(NamedTuple):
+    cut: list[int]
+    started_ms: int
+    finished_ms: int
 
 
 class Schedule:
@@ -18,14 +24,14 @@ class Schedule:
         self._changed_ms = 0
         self._behind_since_ms: int | None = None
 
-    def is_due(self, last: Finished | None, log_ends: list[int], now_ms: int) -> bool:
+    def is_due(self, last: LastRun | None, log_ends: list[int], now_ms: int) -> bool:
         if log_ends != self._log_ends:
             self._log_ends, self._changed_ms = log_ends, now_ms
-        if log_ends == (last.started.cut if last else [0] * len(log_ends)):
+        if log_ends == (last.cut if last else [0] * len(log_ends)):
             self._behind_since_ms = None
             return False
-        if self._behind_since_ms is None or (last and self._behind_since_ms < last.started.started_ms):
+        if self._behind_since_ms is None or (last and self._behind_since_ms < last.started_ms):
             self._behind_since_ms = now_ms
-        rest_ms = max(MIN_REST_MS, REST_PER_RUN * (last.finished_ms - last.started.started_ms) if last else 0)
+        rest_ms = max(MIN_REST_MS, REST_PER_RUN * (last.finished_ms - last.started_ms) if last else 0)
         rested = last is None or now_ms - last.finished_ms >= rest_ms
         return rested and (now_ms - self._changed_ms >= QUIET_MS or now_ms - self._behind_since_ms >= rest_ms)

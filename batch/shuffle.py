@@ -15,7 +15,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from liverank.codec import Decoder, encode
 from liverank.errors import UnavailableError
-from liverank.kafka.chunks import Assembler, chunks
+from liverank.kafka.chunks import Assembler
 from liverank.kafka.graphs import KafkaGraph
 
 _CHUNKS_IN_FLIGHT = 8
@@ -30,17 +30,19 @@ def _bundle_decoder(kind: type) -> Decoder[dict[int, Any]]:
 
 
 class Shuffle:
-    def __init__(self, graph: KafkaGraph, consumer: AIOKafkaConsumer, attempt: int, starts: Mapping[int, int]) -> None:
+    def __init__(
+        self, graph: KafkaGraph, consumer: AIOKafkaConsumer, attempt: int, starts: Mapping[int, int], topic: str
+    ) -> None:
         """`starts` has this worker's partitions, each with the offset that the topic had before the attempt."""
         self.numbers = sorted(starts)
         self.partitions = graph.definition.partitions
-        self._graph, self._consumer, self._attempt = graph, consumer, attempt
+        self._graph, self._consumer, self._attempt, self._topic = graph, consumer, attempt, topic
         self._round = 0
         self._assembler = Assembler()
         self._arrived: defaultdict[bytes, list[bytes]] = defaultdict(list)
         self._sending = asyncio.Semaphore(_CHUNKS_IN_FLIGHT)
         for number, offset in starts.items():
-            consumer.seek(TopicPartition(graph.topics.shuffle, number), offset)
+            consumer.seek(TopicPartition(topic, number), offset)
 
     async def exchange(self, kind: type[Block], blocks: Mapping[int, Sequence[Block]]) -> dict[int, list[Block]]:
         """From `blocks[sender][receiver]` for this worker's senders, gives `[receiver][sender]` for its receivers."""
@@ -51,13 +53,17 @@ class Shuffle:
         await asyncio.gather(self._receive(kind, own), *sends)
         return {number: [bundle[sender] for sender in range(self.partitions)] for number, bundle in own.items()}
 
+    async def share(self, kind: type[Block], blocks: Mapping[int, Block]) -> list[Block]:
+        """From one small block for each of this worker's partitions, gives those of all partitions."""
+        received = await self.exchange(kind, {sender: [block] * self.partitions for sender, block in blocks.items()})
+        return received[self.numbers[0]]
+
     def _key(self, receiver: int) -> bytes:
         return f"{self._attempt}/{self._round}/{receiver}".encode()
 
     async def _send(self, receiver: int, bundle: Mapping[int, object]) -> None:
         async with self._sending:
-            for chunk in chunks(encode(bundle)):
-                await self._graph.kafka.send(self._graph.topics.shuffle, [(receiver, chunk)], self._key(receiver))
+            await self._graph.kafka.send_chunked(self._topic, receiver, encode(bundle), self._key(receiver))
 
     async def _receive(self, kind: type, bundles: dict[int, dict[int, Any]]) -> None:
         deadline = asyncio.get_running_loop().time() + _ROUND_DEADLINE_S

@@ -4,7 +4,7 @@ import logging
 
 from msgspec.structs import replace
 
-from batch.schedule import Schedule
+from batch.schedule import LastRun, Schedule
 from batch.view import switch, write_table
 from liverank.errors import UnavailableError
 from liverank.events import now_ms
@@ -36,7 +36,9 @@ class Starter:
         except UnavailableError as error:
             log.warning("no run can start: %s", error)
             return
-        due = self._schedule.is_due(runs.finished, cut, now_ms())
+        base = runs.finished
+        last = LastRun(base.started.cut, base.started.started_ms, base.finished_ms) if base else None
+        due = self._schedule.is_due(last, cut, now_ms())
         if due or runs.requested or runs.running or not has_view:
             graph = self._graph
             names_cut = await graph.log_ends()

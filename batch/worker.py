@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 
@@ -11,10 +11,12 @@ from batch.assignor import CapacityAssignor
 from batch.attempt import Attempt
 from batch.shuffle import Shuffle
 from batch.starter import Starter
+from batch.suggest.builder import Builder, Share
 from liverank.kafka.client import Kafka
 from liverank.kafka.graphs import KafkaGraph, open_graph
 from liverank.kafka.runs import Runs, read_runs
 from liverank.settings import Settings
+from liverank.typeahead.topics import SuggestTopics
 from liverank.view.store import Store
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
         self._assignor = CapacityAssignor(capacity, graph.definition.partitions)
         self._starter = Starter(graph, store)
         self._numbers: list[int] = []
+        self._builder = Builder(graph, store, lambda: Share(self._assignor.assignment, self._numbers))
         self._attempt: asyncio.Task[None] | None = None
         self._joined = -1  # the last attempt that this worker took part in
         self._consumer = graph.kafka.consumer(
@@ -41,6 +44,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
     async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         self._numbers = []
         self._abandon()
+        self._builder.abandon()
 
     async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         self._numbers = sorted(place.partition for place in assigned)
@@ -48,13 +52,16 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def run(self) -> None:
         graph = self._graph
+        await SuggestTopics(graph).create()
         runs = await read_runs(graph)
         self._consumer.subscribe([graph.topics.shuffle], listener=self)
         async with self._consumer, graph.kafka.consumer() as runs_consumer, AsyncExitStack() as closing:
             closing.callback(self._abandon)
+            building = asyncio.create_task(self._builder.run(runs))
+            closing.push_async_callback(_end, building)
             runs_consumer.assign([place := TopicPartition(graph.topics.runs, 0)])
             runs_consumer.seek(place, runs.position)
-            while True:
+            while not building.done():
                 await self._follow(runs_consumer, runs)
                 self._join(runs)
                 if 0 in self._numbers and not self._attempt:
@@ -65,6 +72,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
         for records in (await consumer.getmany(timeout_ms=_LOOK_INTERVAL_MS)).values():
             for record in records:
                 runs.add(record.offset, record.value)
+            self._builder.news.set()
         if self._attempt and self._attempt.done():
             self._attempt.result()
             self._attempt = None
@@ -85,7 +93,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             self._joined = runs.attempt
             log.info("starting on generation %d", runs.generation + 1)
             starts = {number: started.shuffle_starts[number] for number in self._numbers}
-            shuffle = Shuffle(self._graph, self._consumer, runs.attempt, starts)
+            shuffle = Shuffle(self._graph, self._consumer, runs.attempt, starts, self._graph.topics.shuffle)
             attempt = Attempt(self._graph, self._store, shuffle, runs.attempt, started, runs.finished)
             self._attempt = asyncio.create_task(attempt.run())
 
@@ -93,6 +101,13 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._attempt:
             self._attempt.cancel()
             self._attempt = None
+
+
+async def _end(task: asyncio.Task[None]) -> None:
+    """Raises what made it fail, if it has."""
+    task.cancel()
+    with suppress(asyncio.CancelledError):
+        await task
 
 
 async def run_worker(settings: Settings, capacity: float) -> None:

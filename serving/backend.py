@@ -1,6 +1,7 @@
 """All that stands behind the API. The command line's questions go through it too."""
 
 import asyncio
+import time
 from typing import Self
 
 from liverank.kafka.runs import Requested, read_runs, record_run
@@ -11,7 +12,7 @@ from serving.kafka_link import KafkaLink
 from serving.lookup import Lookups
 from serving.reader import Reader
 from serving.status import last_run
-from serving.waiting import wait_for_run
+from serving.waiting import wait_for_indexes, wait_for_run
 
 _EXPORTS_AT_ONCE = 2  # each holds every page in memory
 
@@ -32,9 +33,12 @@ class Backend:
         await self.reader.store.__aexit__()
 
     async def run_batch(self, wait_s: float) -> BatchRun:
-        """Asks for a run over all that is in the log now, and waits that long for it to be published."""
+        """Asks for a run over all that is in the log now, and waits that long for its ranks and suggestions."""
+        deadline = time.monotonic() + wait_s
         async with self.kafka.graph() as graph:
             before = await read_runs(graph)
             request = await record_run(graph, Requested())
             finished = await wait_for_run(self.reader, request, wait_s) and last_run(await read_runs(graph))
+        if finished and not await wait_for_indexes(self.reader.store, request, deadline - time.monotonic()):
+            finished.state = "indexing"
         return finished or BatchRun(before.generation + 1 + bool(before.running), "requested")

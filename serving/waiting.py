@@ -7,9 +7,13 @@ from contextlib import suppress
 
 from liverank.errors import UnavailableError
 from liverank.kafka.graphs import Ends, KafkaGraph
+from liverank.typeahead.keys import KINDS
+from liverank.typeahead.layout import SuggestKeys, decode_index_pointer
+from liverank.view.store import Store
 from serving.progress import traffic_lag
 from serving.reader import Reader
 
+LEASE_S = 0.05  # how long an API process goes by what it has last read of the suggestions and their rules
 _SHORTEST_PAUSE_S = 0.002
 _LONGEST_PAUSE_S = 0.1
 
@@ -43,6 +47,18 @@ async def wait_for_run(reader: Reader, request: int, timeout_s: float) -> bool:
         return views.batch is not None and views.pointer is not None and views.pointer.answers > request
 
     return await _until(answered, timeout_s)
+
+
+async def wait_for_indexes(store: Store, request: int, timeout_s: float) -> bool:
+    """Both kinds of suggestions are brought up to date after the ranks of a run that was asked for."""
+
+    async def answered() -> bool:
+        pointers = [await store.get(SuggestKeys(store.keys).pointer(kind)) for kind in KINDS]
+        return all(stored and decode_index_pointer(stored).answers > request for stored in pointers)
+
+    if switched := await _until(answered, timeout_s):
+        await asyncio.sleep(LEASE_S)
+    return switched
 
 
 async def _until(condition: Callable[[], Awaitable[bool]], timeout_s: float) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from liverank.codec import Decoder, Record, encode
+from liverank.kafka.client import past_trims
 from liverank.kafka.graphs import KafkaGraph
 
 
@@ -45,6 +46,8 @@ class Runs:
     attempt: int = -1
     running: Started | None = None
     finished: Finished | None = None
+    last_answered: int = -1  # no request up to this offset is still waiting for ranks
+    _first_waiting: int | None = None
 
     @property
     def generation(self) -> int:
@@ -59,13 +62,21 @@ class Runs:
         record = _decode(value)
         if isinstance(record, Requested):
             self.last_request = offset
+            if self._first_waiting is None:
+                self._first_waiting = offset
         elif isinstance(record, Started):
             self.attempt, self.running = offset, record
         elif record.attempt == self.attempt:  # otherwise from workers that have lost their partitions
-            self.finished, self.running = record, None
+            self.finished, self.running, answers = record, None, record.started.answers
+            if self._first_waiting is not None and self._first_waiting < answers:
+                self.last_answered, self._first_waiting = answers - 1, answers if self.requested else None
 
 
 async def read_runs(graph: KafkaGraph) -> Runs:
+    return await past_trims(lambda: _read_runs(graph))
+
+
+async def _read_runs(graph: KafkaGraph) -> Runs:
     kafka, topic = graph.kafka, graph.topics.runs
     (start,), (end,) = await kafka.start_offsets(topic, 1), await kafka.end_offsets(topic, 1)
     runs = Runs(position=start)

@@ -18,7 +18,6 @@ from liverank.typeahead.searches import NOBODY, PRIVATE_MS, Tally, faded
 from liverank.typeahead.text import MIN_VISITORS
 from liverank.view.sketch_tables import Fields
 
-KIND = "queries"
 FIELD = "trending"
 HEAT_HALF_LIFE_MS = 600_000
 # Over all partitions. Half of each number goes to the hottest queries, and half to those searched last.
@@ -95,7 +94,9 @@ class LiveQueries:
             tally.keys, tally.texts, *(c.tolist() for c in columns), strict=True
         ):
             if key:
-                query = followed[key] = followed.pop(key, None) or Followed(text, newest_ms, witnesses={})
+                query = followed[key] = (
+                    followed.pop(key) if key in followed else Followed(text, newest_ms, witnesses={})
+                )
                 query.add(text, weight, heat, newest_ms)
                 query.arrived_ms = now_ms
                 if public:

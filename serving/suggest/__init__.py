@@ -1,0 +1,1 @@
+"""Answers with suggestions from both layers, reading only Redis."""
