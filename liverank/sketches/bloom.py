@@ -1,36 +1,41 @@
-"""A scalable Bloom filter: a series of layers, each larger than the last and with half its share of the error."""
+"""A scalable Bloom filter: a series of layers, each larger than the last and with half its share of the error.
+
+A probe sets four bits of one 64-bit word. For a few percent more memory, that takes a quarter of the memory accesses.
+"""
 
 import math
+from bisect import bisect
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from liverank.arrays import Bytes, Ids, Mask
+from liverank.arrays import Ids, Mask
 from liverank.codec import Record
 from liverank.errors import InputError
 from liverank.kernel import inlined, kernel
-from liverank.sketches import mixing
 from liverank.sketches.hashing import Items, ids_of
+from liverank.sketches.mixing import BITS_PER_PROBE, bits_of, mixed, word_of
 
 _GROWTH = 4
-_MARGIN = 0.8  # the textbook sizes give the rate on average, and the stated one is a bound
-_MAX_LAYER_ITEMS = 2**26  # a probe picks among 2**32 places
-_MIN_LAYER_BYTES = 1024  # double hashing does worse than the textbook in a tiny layer
-_PROBES_AT_ONCE = 4
+_MARGIN = 0.8  # the layers' sizes give the rate on average, and the stated one is a bound
+_MAX_LAYER_ITEMS = 2**28  # keeps the words far fewer than the 2**32 that a probe picks among
+_MIN_LAYER_WORDS = 128  # double hashing does worse than independent hashes in a tiny layer
+_RUN = 256  # items
 
-_mixed, _probe = inlined(mixing.mixed), inlined(mixing.probe)
+_mixed, _word_of, _bits_of = inlined(mixed), inlined(word_of), inlined(bits_of)
 
 
 class Layer(Record):
-    bits: Bytes
+    words: Ids
     probes: int
     capacity: int
     error_rate: float  # once it is full
     count: int = 0
 
     def copy(self) -> "Layer":
-        return replace(self, bits=self.bits.copy())
+        return replace(self, words=self.words.copy())
 
 
 class BloomFilter:
@@ -57,13 +62,13 @@ class BloomFilter:
 
     @property
     def nbytes(self) -> int:
-        return sum(len(layer.bits) for layer in self.layers)
+        return sum(layer.words.nbytes for layer in self.layers)
 
     def contains(self, items: Items) -> Mask:
         ids = ids_of(items)
         absent = np.ones(len(ids), np.bool_)
         for layer in self.layers:
-            _strike_present(layer.bits, layer.probes, ids, absent)
+            _strike_present(layer.words, _Probes.room_for(layer), ids, absent)
         return ~absent
 
     def add(self, items: Items) -> Mask:
@@ -73,9 +78,9 @@ class BloomFilter:
         for layer in self._layers_without_end():
             if layer is self.layers[-1] and layer.count < layer.capacity:
                 room = layer.capacity - layer.count
-                rows, added = _insert(layer.bits, layer.probes, ids[done:], new[done:], room)
+                rows, added = _insert(layer.words, _Probes.room_for(layer), ids[done:], new[done:], room)
                 done, layer.count = done + rows, layer.count + added
-            _strike_present(layer.bits, layer.probes, ids[done:], new[done:])
+            _strike_present(layer.words, _Probes.room_for(layer), ids[done:], new[done:])
             if not new[done:].any():
                 break
         return new
@@ -84,9 +89,9 @@ class BloomFilter:
         """Layers of one shape are joined where they have room. The rest are kept, and add to `error_rate`."""
         for theirs in list(other.layers):
             for own in self.layers:
-                same_shape = (len(own.bits), own.probes) == (len(theirs.bits), theirs.probes)
+                same_shape = (len(own.words), own.probes) == (len(theirs.words), theirs.probes)
                 if same_shape and own.count + theirs.count <= own.capacity:
-                    own.bits |= theirs.bits
+                    own.words |= theirs.words
                     own.count += theirs.count
                     break
             else:
@@ -98,48 +103,79 @@ class BloomFilter:
             depth = len(self.layers)
             capacity = min(self._capacity * _GROWTH**depth, _MAX_LAYER_ITEMS)
             error_rate = _MARGIN * self._error_rate / 2 ** (depth + 1)
-            probes = math.ceil(-math.log2(error_rate))
-            size = math.ceil(-probes * capacity / math.log1p(-(error_rate ** (1 / probes))) / 8)
-            self.layers.append(Layer(np.zeros(max(size, _MIN_LAYER_BYTES), np.uint8), probes, capacity, error_rate))
+            probes = max(1, round(-math.log2(error_rate) / BITS_PER_PROBE))
+            size = math.ceil(probes * capacity / _bearable_load(error_rate ** (1 / probes)))
+            self.layers.append(Layer(np.zeros(max(size, _MIN_LAYER_WORDS), np.uint64), probes, capacity, error_rate))
             yield self.layers[-1]
 
 
+def _hit_rate(load: float) -> float:
+    """The chance that a probe finds all its bits set, if words have taken `load` probes on average.
+
+    By inclusion and exclusion over the distinct bits among its four, of which there are 1 to 4 in these many ways.
+    """
+    ways = {1: 64, 2: 7 * math.perm(64, 2), 3: 6 * math.perm(64, 3), 4: math.perm(64, 4)}
+    all_clear = [math.exp(-load * (1 - (1 - bits / 64) ** BITS_PER_PROBE)) for bits in range(BITS_PER_PROBE + 1)]
+    return sum(
+        count / 64**BITS_PER_PROBE * (-1) ** clear * math.comb(distinct, clear) * all_clear[clear]
+        for distinct, count in ways.items()
+        for clear in range(distinct + 1)
+    )
+
+
+def _bearable_load(hit_rate: float) -> float:
+    """The most probes a word, in hundredths, that keep to this rate."""
+    return (bisect(range(10_000), hit_rate, key=lambda hundredths: _hit_rate(hundredths / 100)) - 1) / 100
+
+
+class _Probes(NamedTuple):
+    """Those of a run of items, by probe and item. Worked out apart from the look-ups, they take vector instructions."""
+
+    words: Ids
+    bits: Ids
+
+    @classmethod
+    def room_for(cls, layer: Layer) -> "_Probes":
+        return cls(*np.empty((2, layer.probes, _RUN), np.uint64))
+
+
 @inlined
-def _all_set(bits: Bytes, first: int, step: int, start: int, end: int) -> bool:
-    found = np.uint64(1)
-    for number in range(start, end):
-        place = _probe(first, step, np.uint64(number), np.uint64(len(bits)))
-        found &= np.uint64(bits[place >> np.uint64(3)]) >> (place & np.uint64(7))
-    return bool(found)
-
-
-@kernel
-def _strike_present(bits: Bytes, probes: int, ids: Ids, absent: Mask) -> None:
-    """Tests a few bits before it branches: one bit is set half of the time, which no processor predicts."""
-    few = min(probes, _PROBES_AT_ONCE)
-    for row in range(len(ids)):
-        if absent[row]:
+def _draw(probes: _Probes, ids: Ids, size: int) -> None:
+    for number in range(len(probes.words)):
+        words, bits = probes.words[number], probes.bits[number]
+        for row in range(len(ids)):
             first = _mixed(ids[row])
-            step = _mixed(first)
-            if _all_set(bits, first, step, 0, few) and _all_set(bits, first, step, few, probes):
-                absent[row] = False
+            probe = first + np.uint64(number) * _mixed(first)
+            words[row], bits[row] = _word_of(probe, np.uint64(size)), _bits_of(probe)
 
 
 @kernel
-def _insert(bits: Bytes, probes: int, ids: Ids, new: Mask, room: int) -> tuple[int, int]:
+def _strike_present(words: Ids, probes: _Probes, ids: Ids, absent: Mask) -> None:
+    for start in range(0, len(ids), _RUN):
+        _draw(probes, ids[start : start + _RUN], len(words))
+        run = absent[start : start + _RUN]
+        for row in range(len(run)):
+            missing = np.uint64(0)
+            for number in range(len(probes.words)):
+                missing |= probes.bits[number, row] & ~words[probes.words[number, row]]
+            run[row] &= missing != 0
+
+
+@kernel
+def _insert(words: Ids, probes: _Probes, ids: Ids, new: Mask, room: int) -> tuple[int, int]:
     """Adds the rows marked new until `room` of them have proved so. Returns the rows done and the number added."""
     added = 0
-    for row in range(len(ids)):
-        if added == room:
-            return row, added
-        if new[row]:
-            first = _mixed(ids[row])
-            step, found = _mixed(first), np.uint64(1)
-            for number in range(probes):
-                place = _probe(first, step, np.uint64(number), np.uint64(len(bits)))
-                byte, bit = place >> np.uint64(3), place & np.uint64(7)
-                found &= np.uint64(bits[byte]) >> bit
-                bits[byte] |= np.uint64(1) << bit
-            new[row] = not found
-            added += not found
+    for start in range(0, len(ids), _RUN):
+        _draw(probes, ids[start : start + _RUN], len(words))
+        run = new[start : start + _RUN]
+        for row in range(len(run)):
+            if added == room:
+                return start + row, added
+            missing, wanted = np.uint64(0), np.uint64(-np.int64(run[row]))  # a mask: a branch would be unpredictable
+            for number in range(len(probes.words)):
+                word, bits = probes.words[number, row], probes.bits[number, row] & wanted
+                missing |= bits & ~words[word]
+                words[word] |= bits
+            run[row] = missing != 0
+            added += missing != 0
     return len(ids), added

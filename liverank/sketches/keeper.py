@@ -1,6 +1,6 @@
 """What the sketches of links and those of traffic have in common: a table, a clock, trends, and the pages met."""
 
-from liverank.arrays import Ids
+from liverank.arrays import Ids, Longs, Mask
 from liverank.codec import Record, encode
 from liverank.events import now_ms
 from liverank.limits import MAX_FUTURE_MS
@@ -56,9 +56,11 @@ class Keeper:
     def _first_day(self) -> int:
         return max(self._description.clock_ms - RETENTION_MS, 0) // DAY_MS
 
-    @staticmethod
-    def _latest_credible_ms() -> int:
-        return now_ms() + MAX_FUTURE_MS
+    def _admit(self, time_ms: Longs) -> Mask:
+        """Moves the clock on, and tells which of these times are kept."""
+        credible = time_ms <= now_ms() + MAX_FUTURE_MS
+        self._advance(int(time_ms[credible].max(initial=0)))
+        return credible & (time_ms >= self._first_day * DAY_MS)
 
     def _advance(self, time_ms: int) -> None:
         """The clock stops at the present, so an event from the future expires nothing early."""

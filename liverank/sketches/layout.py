@@ -18,7 +18,7 @@ RETENTION_MS = 30 * DAY_MS
 TIMELESS = 2**20 - 1  # the day of a field that never expires
 TAIL = 1
 SEEN_ERROR_RATE = 0.001  # half for the pages of links and half for those of visits
-SEEN_CHUNK_BYTES = 512
+SEEN_CHUNK_WORDS = 64
 LABEL_PARTS = 64
 KEYED_PARTS = 64
 
@@ -44,7 +44,7 @@ class Kind(IntEnum):
 class Description(Record):
     newest_ms: int = 0
     clock_ms: int = 0  # the newest event's time, but never ahead of the wall clock; retention runs back from it
-    seen_layers: list[tuple[int, int]] = []  # noqa: RUF012  # bytes and probes
+    seen_layers: list[tuple[int, int]] = []  # noqa: RUF012  # words and probes
 
 
 decode_description = Decoder[Description](Description)

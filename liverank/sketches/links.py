@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from liverank.arrays import Ids
+from liverank.arrays import Ids, Longs
 from liverank.names import Names
 from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.sketches.hyperloglog import coupons_of
 from liverank.sketches.keeper import Keeper, Saved
 from liverank.sketches.keyed import add_keyed
-from liverank.sketches.layout import Kind
+from liverank.sketches.layout import MINUTE_MS, Kind
+from liverank.sketches.table import groups
 from liverank.sketches.tally import Tally
+
+_BULK_LINKS = 10_000
 
 
 class SavedLinks(Saved):
@@ -29,12 +32,22 @@ class LinkSketches(Keeper):
         if len(source_hosts):
             add_keyed(self._table, Kind.LINKING_HOSTS, target_hosts, coupons_of(source_hosts))
 
-    def add_gains(self, target_ids: Ids, time_ms: int) -> None:
+    def add_gains(self, target_ids: Ids, times_ms: Longs) -> None:
         """One entry for each link that is new."""
-        if len(target_ids) and 0 <= time_ms <= self._latest_credible_ms():
-            self._advance(time_ms)
-            ids, gains = np.unique(target_ids, return_counts=True)
-            self._trends[Kind.TOP_LINKS].add(Tally.of(ids, gains.astype(float), np.full(len(ids), time_ms), []))
+        kept, trend = self._admit(times_ms), self._trends[Kind.TOP_LINKS]
+        target_ids, times_ms = target_ids[kept], times_ms[kept]
+        if len(target_ids) >= _BULK_LINKS:
+            for _, rows in groups(times_ms // MINUTE_MS):
+                trend.add(_gains_of_a_minute(target_ids[rows], times_ms[rows]))
+        elif len(target_ids):
+            trend.add(Tally.of(target_ids, np.ones(len(target_ids)), times_ms, []))
 
     def save(self) -> SavedLinks:
         return SavedLinks(*self._saved())
+
+
+def _gains_of_a_minute(target_ids: Ids, times_ms: Longs) -> Tally:
+    """Gives every page the first and last time of all, since finding its own would take a slower kind of sort."""
+    ids, gains = np.unique(target_ids, return_counts=True)
+    tally = Tally.of(ids, gains.astype(float), np.full(len(ids), times_ms.min()), [])
+    return tally._replace(last_ms=np.full(len(ids), times_ms.max()))

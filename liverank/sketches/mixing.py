@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+BITS_PER_PROBE = 4
+
 
 def mixed(ids: Any) -> Any:
     """SplitMix64. A caller's ids may be 1, 2, 3..., and those of one partition agree in their low bits."""
@@ -13,12 +15,19 @@ def mixed(ids: Any) -> Any:
     return bits ^ (bits >> np.uint64(31))
 
 
-def probe(first: Any, step: Any, number: Any, size: Any) -> Any:
-    """Double hashing: the bit that an item's probe of this number takes in a Bloom layer of `size` bytes."""
-    return (((first + number * step) >> np.uint64(32)) * size) >> np.uint64(29)
+def word_of(probe: Any, words: Any) -> Any:
+    """The word that a probe takes in a Bloom layer of so many."""
+    return ((probe >> np.uint64(32)) * words) >> np.uint64(32)
 
 
-def probes_of(ids: Any, size: int, probes: int) -> Any:
-    """A row of bits for each id."""
+def bits_of(probe: Any) -> Any:
+    """The `BITS_PER_PROBE` bits that it takes in that word."""
+    one, low = np.uint64(1), np.uint64(63)
+    first_two = one << (probe & low) | one << (probe >> np.uint64(6) & low)
+    return first_two | one << (probe >> np.uint64(12) & low) | one << (probe >> np.uint64(18) & low)
+
+
+def probes_of(ids: Any, probes: int) -> Any:
+    """Double hashing: a row of probes for each id, each one step on from the last."""
     first = mixed(ids)[:, None]
-    return probe(first, mixed(first), np.arange(probes, dtype=np.uint64), np.uint64(size))
+    return first + np.arange(probes, dtype=np.uint64) * mixed(first)

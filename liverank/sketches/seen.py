@@ -6,8 +6,8 @@ import numpy as np
 
 from liverank.arrays import Ids
 from liverank.sketches.bloom import BloomFilter, Layer
-from liverank.sketches.layout import SEEN_CHUNK_BYTES, SEEN_ERROR_RATE, Kind, field
-from liverank.sketches.mixing import probes_of
+from liverank.sketches.layout import SEEN_CHUNK_WORDS, SEEN_ERROR_RATE, Kind, field
+from liverank.sketches.mixing import probes_of, word_of
 from liverank.view.layout import Field
 
 _FIRST_CAPACITY = 16_384
@@ -20,7 +20,7 @@ class SeenPages:
         self._changed: dict[int, set[int]] = {}  # chunks, by layer
 
     def shapes(self) -> list[tuple[int, int]]:
-        return [(len(layer.bits), layer.probes) for layer in self._filter.layers]
+        return [(len(layer.words), layer.probes) for layer in self._filter.layers]
 
     def add(self, ids: Ids) -> None:
         last = max(len(self._filter.layers) - 1, 0)
@@ -28,8 +28,8 @@ class SeenPages:
         for depth, layer in enumerate(self._filter.layers[last:] if len(new) else (), last):
             changed, chunks = self._changed.setdefault(depth, set()), _chunks(layer)
             if len(new) * layer.probes < len(chunks):
-                places = probes_of(new, len(layer.bits), layer.probes)
-                changed.update((places // (8 * SEEN_CHUNK_BYTES)).ravel().tolist())
+                places = word_of(probes_of(new, layer.probes), len(layer.words))
+                changed.update((places // SEEN_CHUNK_WORDS).ravel().tolist())
             elif len(changed) < len(chunks):
                 changed.update(chunks)
 
@@ -40,10 +40,10 @@ class SeenPages:
         changed, self._changed = self._changed, {}
         for depth, layer in enumerate(self._filter.layers):
             for chunk in _chunks(layer) if whole else changed.get(depth, ()):
-                bits = layer.bits[chunk * SEEN_CHUNK_BYTES : (chunk + 1) * SEEN_CHUNK_BYTES]
-                if np.count_nonzero(bits):
-                    yield field(Kind.SEEN, chunk, depth), bits.tobytes()
+                words = layer.words[chunk * SEEN_CHUNK_WORDS : (chunk + 1) * SEEN_CHUNK_WORDS]
+                if np.count_nonzero(words):
+                    yield field(Kind.SEEN, chunk, depth), words.tobytes()
 
 
 def _chunks(layer: Layer) -> range:
-    return range(-(-len(layer.bits) // SEEN_CHUNK_BYTES))
+    return range(-(-len(layer.words) // SEEN_CHUNK_WORDS))

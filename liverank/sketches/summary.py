@@ -25,8 +25,10 @@ class Summary(NamedTuple):
         """Cut down to the highest counts. Also returns the rows that stay."""
         if len(self.ids) <= capacity:
             return self, np.arange(len(self.ids))
-        order = np.argpartition(-self.counts, capacity)
-        rows, floor = order[:capacity], max(self.floor, float(self.counts[order[capacity]]))
+        evicted = float(np.sort(self.counts)[-capacity - 1])  # with many ties, sorting beats partitioning
+        above = np.flatnonzero(self.counts > evicted)
+        rows = np.concatenate((above, np.flatnonzero(self.counts == evicted)[: capacity - len(above)]))
+        floor = max(self.floor, evicted)
         return Summary(self.ids[rows], self.counts[rows], self.errors[rows], floor), rows
 
 

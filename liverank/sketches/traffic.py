@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from liverank.arrays import Ids, Longs, Mask, select
+from liverank.arrays import Ids, Longs, select
 from liverank.names import Names, page_ids
 from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.sketches.hyperloglog import HyperLogLog, coupons_of
@@ -71,11 +71,6 @@ class TrafficSketches(Keeper):
 
     def save(self) -> SavedTraffic:
         return SavedTraffic(*self._saved())
-
-    def _admit(self, time_ms: Longs) -> Mask:
-        credible = time_ms <= self._latest_credible_ms()
-        self._advance(int(time_ms[credible].max(initial=0)))
-        return credible & (time_ms >= self._first_day * DAY_MS)
 
     def _count_overall(self, coupons: Coupons, time_ms: Longs) -> None:
         if self._table.append(_RECENT, marks_of(coupons, time_ms).tobytes()):

@@ -1,6 +1,7 @@
 """Whether a page has been seen, and how many pages and linking hosts there are."""
 
 import asyncio
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from liverank.errors import InputError
 from liverank.names import canonical, host_of, page_id
 from liverank.sketches.keyed import keyed_field, read_keyed
-from liverank.sketches.layout import SEEN_CHUNK_BYTES, SEEN_ERROR_RATE, Description, Kind, field
-from liverank.sketches.mixing import probes_of
+from liverank.sketches.layout import SEEN_CHUNK_WORDS, SEEN_ERROR_RATE, Description, Kind, field
+from liverank.sketches.mixing import bits_of, probes_of, word_of
 from liverank.sketches.registers import count, merged
 from serving.sketches.answers import Estimate, Seen, estimate_of
 from serving.sketches.tables import Table, Tables
@@ -49,18 +50,23 @@ def _union(stored: list[bytes], key: int | None) -> Estimate:
 
 
 async def _has(table: Table, page: int) -> bool:
-    def places(descriptions: list[Description]) -> list[list[tuple[int, int]]]:
-        """For each layer, the field and the bit within it of each probe."""
-        layers, bits = descriptions[page % len(descriptions)].seen_layers, 8 * SEEN_CHUNK_BYTES
-        probes = (probes_of(np.array([page], np.uint64), *layer)[0].tolist() for layer in layers)
-        return [[(field(Kind.SEEN, bit // bits, depth), bit % bits) for bit in row] for depth, row in enumerate(probes)]
+    def layers(descriptions: list[Description]) -> list[list[tuple[int, int, int]]]:
+        shapes = descriptions[page % len(descriptions)].seen_layers
+        return [list(_probes(page, depth, *shape)) for depth, shape in enumerate(shapes)]
 
     def choose(descriptions: list[Description]) -> dict[int, list[int]]:
-        return {page % len(descriptions): [number for layer in places(descriptions) for number, _ in layer]}
+        return {page % len(descriptions): [chunk for layer in layers(descriptions) for chunk, _, _ in layer]}
 
     descriptions, values = await table.read(choose)
-    (chunks,) = values.values()
+    chunks = values[page % len(descriptions)]
     return any(
-        all(number in chunks and chunks[number][bit // 8] >> bit % 8 & 1 for number, bit in layer)
-        for layer in places(descriptions)
+        all(chunk in chunks and np.frombuffer(chunks[chunk], "<u8")[word] & bits == bits for chunk, word, bits in layer)
+        for layer in layers(descriptions)
     )
+
+
+def _probes(page: int, depth: int, words: int, count: int) -> Iterator[tuple[int, int, int]]:
+    """The field of each of a page's probes in one layer, the word in that field, and the bits in that word."""
+    probes = probes_of(np.array([page], np.uint64), count)[0]
+    for word, bits in zip(word_of(probes, words).tolist(), bits_of(probes).tolist(), strict=True):
+        yield field(Kind.SEEN, word // SEEN_CHUNK_WORDS, depth), word % SEEN_CHUNK_WORDS, bits
