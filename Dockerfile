@@ -21,6 +21,8 @@ USER liverank
 WORKDIR /home/liverank
 # Otherwise every new container would compile the kernels before its first event.
 RUN liverank compile
+# A new volume takes its owner from the folder that it is mounted on.
+RUN mkdir archive
 CMD ["liverank", "--help"]
 
 FROM app AS tests

@@ -1,5 +1,5 @@
 # The whole service: `docker compose up`. The API is at localhost:8000 and Kafka at localhost:9092.
-# More workers: `docker compose up --scale stream=4 --scale batch=4`.
+# More workers: `docker compose up --scale stream=4 --scale batch=4 --scale crawler=4`.
 name: liverank
 
 x-servers: &servers
@@ -89,6 +89,12 @@ services:
     deploy:
       replicas: 2
 
+  crawler:
+    <<: *liverank
+    command: [liverank, crawl, worker, --archive, /home/liverank/archive]
+    volumes:
+      - archive:/home/liverank/archive
+
   api:
     <<: *liverank
     command: [liverank, serve, --host, 0.0.0.0]
@@ -112,5 +118,6 @@ services:
     init: true
 
 volumes:
+  archive:
   kafka:
   redis:

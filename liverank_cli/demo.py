@@ -1,69 +1,74 @@
-"""An example graph that keeps changing: a small web in which one page after another becomes popular."""
+"""The demo: crawls a generated site on loopback while it changes, and sends its visits and searches."""
 
 import asyncio
-import random
-import time
-from collections import deque
+import socket
+from contextlib import suppress
 from itertools import count
 
 import msgspec
+from aiohttp import web
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from liverank.errors import UnavailableError
-from liverank.events import Event, Link, Page, Unlink
-from liverank_cli.output import ranks_table
+from liverank.crawler.policy import Request
+from liverank.errors import InputError, UnavailableError
+from liverank_cli.demo_site import DemoSite
+from liverank_cli.output import ranks_table, say
+from liverank_cli.stack.ports import LOOPBACK
 from serving import listing
 from serving.backend import Backend
+from serving.crawl.orders import change_crawl, start_crawl
 from serving.intake import check_events, send_events
 
-_SITES = ("news", "wiki", "shop", "blog", "forum", "docs", "video", "maps")
-_PAGES_PER_SITE = 250
 _TICK_S = 0.5
-_LINKS_PER_TICK = 25
-_TICKS_PER_FAD = 30
-_FAD_LINKS = 1500  # past this, the oldest go again
 
 
-class ExampleWeb:
-    def __init__(self) -> None:
-        self._random = random.Random(1)
-        self._pages = [f"https://{site}.example/{n or ''}" for n in range(_PAGES_PER_SITE) for site in _SITES]
-        self._fad = self._pages[0]
-        self._fad_links: deque[tuple[str, str]] = deque()
-
-    def changes(self, tick: int) -> list[Event]:
-        if tick == 0:
-            return [Page(page, [self._popular_page() for _ in range(8)]) for page in self._pages]
-        if tick % _TICKS_PER_FAD == 1:
-            self._fad = self._random.choice(self._pages)
-        added = [(self._random.choice(self._pages), self._fad) for _ in range(_LINKS_PER_TICK)]
-        self._fad_links += added
-        dropped = [self._fad_links.popleft() for _ in range(len(self._fad_links) - _FAD_LINKS)]
-        return [*(Unlink(*link) for link in dropped), *(Link(*link) for link in added)]
-
-    def _popular_page(self) -> str:
-        return self._pages[int(len(self._pages) * self._random.random() ** 3)]
+async def run_demo(backend: Backend, port: int) -> None:
+    with _listener(port) as listener:
+        origin = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        site = DemoSite(origin)
+        runner = web.ServerRunner(web.Server(site.serve, access_log=None), shutdown_timeout=0.1)
+        await runner.setup()
+        try:
+            await web.SockSite(runner, listener).start()
+            await _crawl(backend, origin)
+            await _show(backend, site)
+        finally:
+            await runner.cleanup()
 
 
-async def run_demo(backend: Backend) -> None:
-    web, console = ExampleWeb(), Console()
+def _listener(port: int) -> socket.socket:
+    """The same port each time if it is free, since it is a part of the pages' names."""
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except (OSError, OverflowError):
+        return socket.create_server((LOOPBACK, 0))
+
+
+async def _crawl(backend: Backend, origin: str) -> None:
+    async with backend.kafka.graph() as graph:
+        with suppress(InputError):  # there is none to stop the first time
+            await change_crawl(graph, "stopped")
+        await start_crawl(graph, Request(seeds=[f"{origin}/"], delay=0.01, recrawl=2, recrawl_min=1, recrawl_max=4))
+    say(f"Crawling a generated site at {origin}/, which keeps changing.")
+
+
+async def _show(backend: Backend, site: DemoSite) -> None:
+    console = Console()
     with Live(console=console, auto_refresh=False) as live:
         for tick in count():
-            started = time.monotonic()
             try:
                 async with backend.kafka.graph() as graph:
-                    await send_events(graph, check_events(msgspec.json.encode(web.changes(tick))))
-                await asyncio.sleep(_TICK_S - (time.monotonic() - started))
+                    await send_events(graph, check_events(msgspec.json.encode(site.tick())))
                 shown = await _best_pages(backend)
             except UnavailableError as error:
                 shown = str(error)
-                await asyncio.sleep(_TICK_S)
             if console.is_terminal:
                 live.update(Text(shown), refresh=True)
-            elif tick % 10 == 1:
+            elif tick % 10 == 9:
                 print(shown, flush=True)
+            await asyncio.sleep(_TICK_S)
 
 
 async def _best_pages(backend: Backend) -> str:

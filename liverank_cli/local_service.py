@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING
 import typer
 from msgspec.structs import replace
 
+from liverank.crawler.archive import Archive
 from liverank.definition import propose
 from liverank.errors import InputError
 from liverank.settings import DEFAULT_GRAPH, Service, Settings
+from liverank_cli.commands.crawl import check_contact
 from liverank_cli.options import ColumnFlags
 from liverank_cli.output import say
 from liverank_cli.running import with_backend
@@ -41,7 +43,11 @@ _SETTLED = dict.fromkeys(
 def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
     if not layout.stream_workers and not layout.batch_workers:
         raise InputError("with --stream-workers 0 and --batch-workers 0, nothing would compute ranks")
-    propose(settings)  # a bad file of seeds is refused before anything starts
+    # What a child would refuse is refused before anything starts.
+    propose(replace(settings, search_sample_rate=layout.search_sample_rate))
+    check_contact(layout.contact)
+    if layout.archive:
+        Archive(layout.archive, "")
     with ExitStack() as running:
         supervisor = running.enter_context(Supervisor(settings.folder / "logs"))
         address = free_address(layout.host, layout.port, "the API")
@@ -51,7 +57,7 @@ def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
         service = _servers(settings, layout.kafka_port, supervisor, running)
         with_backend(replace(settings, kafka=service.kafka, redis=service.redis, graph=service.graph), _create_graph)
         compiling.wait()
-        supervisor.start(*_children(service, layout, address))
+        supervisor.start(*_children(service, settings, layout, address))
         host = f"[{layout.host}]" if ":" in layout.host else layout.host
         say(f"liverank is up at http://{host}:{layout.port} with the graph {service.graph}. Ctrl-C stops it.")
         say(f"Kafka is at {service.kafka}, and events go to the topic liverank.{service.graph}.events.")
@@ -83,9 +89,13 @@ async def _create_graph(backend: Backend) -> None:
     await backend.reader.store.register((await backend.kafka.open()).definition)
 
 
-def _children(service: Service, layout: "Layout", address: str) -> Iterator[Child]:
+def _children(service: Service, settings: Settings, layout: "Layout", address: str) -> Iterator[Child]:
     environment = _SETTLED | service.environment()
-    for layer, count in (("stream", layout.stream_workers), ("batch", layout.batch_workers)):
+    environment["LIVERANK_DATA"] = str(settings.folder.absolute())
+    environment["LIVERANK_ARCHIVE"], environment["LIVERANK_CONTACT"] = layout.archive or "", layout.contact or ""
+    environment["LIVERANK_SEARCH_SAMPLE_RATE"] = str(layout.search_sample_rate)
+    counts = {"stream": layout.stream_workers, "batch": layout.batch_workers, "crawl": layout.crawl_workers}
+    for layer, count in counts.items():
         for number in range(1, count + 1):
             yield Child(f"{layer}-{number}", [*_LIVERANK, layer, "worker"], environment)
     command = [*_LIVERANK, "serve", "--host", address, "--port", str(layout.port)]

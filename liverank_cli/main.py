@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 import typer
 
@@ -11,20 +12,30 @@ from liverank_cli.options import with_option_groups
 from liverank_cli.output import printable
 
 
-def _group(summary: str) -> typer.Typer:
+def _group(summary: str, **more: Any) -> typer.Typer:
     return typer.Typer(
-        help=summary, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        **more,
     )
 
 
 app = _group("PageRank that is always current.")
-groups = {"": app, "stream": _group("The speed layer."), "batch": _group("The batch layer.")}
+groups = {
+    "": app,
+    "stream": _group("The speed layer."),
+    "batch": _group("The batch layer."),
+    "crawl": _group("Crawl from URLs, as in `crawl URL...`, or run a crawler worker.", cls=crawl.CrawlGroup),
+}
 
 for module in (files, local, questions, sketches, suggest, crawl, processes):
     for full_name, function in module.COMMANDS.items():
         group, _, name = full_name.rpartition(" ")
         groups[group].command(name)(with_option_groups(function))
-for name in ("stream", "batch"):
+for name in ("crawl", "stream", "batch"):
     app.add_typer(groups[name], name=name)
 
 

@@ -4,11 +4,13 @@ import asyncio
 
 from rich.console import Console
 
-from liverank.kafka.members import list_members
+from liverank.crawler.crew import CrawlWorker
+from liverank.kafka.members import Member, list_members
 from liverank.kafka.runs import read_runs
 from liverank_cli.output import say, table
 from serving.answers import BatchRun, Status
 from serving.backend import Backend
+from serving.crawl.answers import Crawl
 from serving.status import describe_run, read_progress
 
 _REFRESH_S = 1.0
@@ -26,9 +28,10 @@ def status_text(status: Status) -> str:
         ("lag", _shown(status.lag, ",")),
         ("dead letters", _shown(status.dead_letters, ",")),
         ("batch", run_text(status.batch) if status.batch else "no run yet"),
+        *([("crawl", crawl_text(status.crawl))] if status.crawl else []),
         *(("problem", problem) for problem in status.problems),
     ]
-    workers = [(w.name, w.role, f"{w.capacity:g}", " ".join(map(str, w.partitions)) or "-") for w in status.workers]
+    workers = [(w.name, _role(w), f"{w.capacity:g}", " ".join(map(str, w.partitions)) or "-") for w in status.workers]
     listed = table(("worker", "role", "capacity", "partitions"), workers) if workers else "No workers."
     return f"{table((), facts)}\n\n{listed}"
 
@@ -42,6 +45,12 @@ def run_text(run: BatchRun) -> str:
     return ", ".join(parts)
 
 
+def crawl_text(crawl: Crawl) -> str:
+    outcomes = {name: getattr(crawl, name) for name in ("redirected", "failed", "gone", "refused", "sitemaps")}
+    parts = [f"{crawl.fetched:,} fetched", f"{crawl.waiting + crawl.leased:,} waiting"]
+    return f"{crawl.state}: " + ", ".join(parts + [f"{count:,} {name}" for name, count in outcomes.items() if count])
+
+
 async def run_with_progress(backend: Backend, timeout_s: float) -> BatchRun:
     graph = await backend.kafka.open()
     if not any(member.role == "batch" for member in await list_members(graph)):
@@ -52,6 +61,10 @@ async def run_with_progress(backend: Backend, timeout_s: float) -> BatchRun:
             if state := describe_run(await read_runs(graph), await read_progress(backend.reader)):
                 line.update(run_text(state))
     return run.result()
+
+
+def _role(worker: Member | CrawlWorker) -> str:
+    return f"crawl in {worker.region}" if isinstance(worker, CrawlWorker) and worker.region else worker.role
 
 
 def _shown(value: object, form: str = "") -> str:

@@ -4,7 +4,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from liverank.crawler.crew import CrawlWorker
 from liverank.kafka.members import Member
+from serving.crawl.answers import Crawl
 from serving.merge import Layer, View
 
 
@@ -63,8 +65,9 @@ class Status(Struct, kw_only=True):
     lag: int | None = None
     generation: int = 0
     dead_letters: int | None = None
-    workers: list[Member] = []
+    workers: list[Member | CrawlWorker] = []
     batch: BatchRun | None = None
+    crawl: Crawl | None = None
     problems: list[str] = []
 
 

@@ -2,16 +2,21 @@
 
 import asyncio
 
+from liverank.crawler.crew import list_workers
+from liverank.crawler.journal import Journal
+from liverank.crawler.plan import Plan
 from liverank.errors import UnavailableError
 from liverank.events import iso_time, now_ms
 from liverank.kafka.dead_letters import kept_offsets
-from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.graphs import Ends, KafkaGraph
 from liverank.kafka.members import list_members
 from liverank.kafka.runs import Runs, read_runs
 from liverank.view.layout import Progress, decode_progress
 from serving.answers import BatchRun, Status
+from serving.crawl.census import read_crawl
+from serving.crawl.orders import read_plan
 from serving.kafka_link import KafkaLink
-from serving.merge import View
+from serving.progress import behind, traffic_lag
 from serving.reader import Reader
 
 _KAFKA_WAIT_S = 5
@@ -19,17 +24,18 @@ _KAFKA_WAIT_S = 5
 
 async def read_status(link: KafkaLink, reader: Reader) -> Status:
     status = Status(graph=reader.store.graph)
-    runs, log_ends = None, None
+    runs, ends, plan = None, None, None
     try:
         async with asyncio.timeout(_KAFKA_WAIT_S), link.graph() as graph:
-            runs, log_ends = await _ask_kafka(graph, status)
+            runs, ends, plan = await _ask_kafka(graph, status)
     except (UnavailableError, TimeoutError) as error:
         status.lag = None
         status.problems.append(str(error) or f"Kafka gave no answer in {_KAFKA_WAIT_S} s")
     try:
         progress = await read_progress(reader)
         status.batch = describe_run(runs, progress) if runs else None
-        _add_view(status, await reader.view(), log_ends)
+        status.crawl = await read_crawl(reader.store, plan) if plan and plan.number >= 0 else None
+        await _add_view(status, reader, ends)
     except UnavailableError as error:
         status.problems.append(str(error))
     return status
@@ -60,23 +66,23 @@ def last_run(runs: Runs) -> BatchRun | None:
     )
 
 
-async def _ask_kafka(graph: KafkaGraph, status: Status) -> tuple[Runs, list[int]]:
+async def _ask_kafka(graph: KafkaGraph, status: Status) -> tuple[Runs, Ends, Plan | None]:
     """Reads along the events' path, so that one on its way is counted somewhere."""
     event_ends = await graph.kafka.end_offsets(graph.topics.events, graph.definition.event_partitions)
-    status.lag = _behind(await graph.gateway_positions(), event_ends)
-    log_ends = await graph.log_ends()
-    runs, status.workers, dead = await asyncio.gather(read_runs(graph), list_members(graph), kept_offsets(graph))
+    status.lag = behind(await graph.gateway_positions(), event_ends)
+    ends = await graph.ends()
+    runs, members, dead, plan = await asyncio.gather(
+        read_runs(graph), list_members(graph), kept_offsets(graph), read_plan(graph)
+    )
+    status.workers = [*members, *(await list_workers(Journal(graph)) if plan else ())]
     status.dead_letters, status.generation = len(dead), runs.generation
-    return runs, log_ends
+    return runs, ends, plan
 
 
-def _add_view(status: Status, view: View, log_ends: list[int] | None) -> None:
+async def _add_view(status: Status, reader: Reader, ends: Ends | None) -> None:
+    view = await reader.view()
     status.pages, status.links, status.generation = view.pages, view.links, view.generation
     status.error_bound, status.layer, status.as_of = view.error_bound, view.layer, view.as_of
-    if log_ends is not None and status.lag is not None:
-        status.lag += _behind(view.offsets, log_ends)
-        status.settled = status.lag == 0 and view.reflects(log_ends)
-
-
-def _behind(positions: list[int], ends: list[int]) -> int:
-    return sum(max(0, end - position) for position, end in zip(positions, ends, strict=True))
+    if ends is not None and status.lag is not None:
+        status.lag += behind(view.offsets, ends.log) + await traffic_lag(reader, ends.traffic)
+        status.settled = status.lag == 0 and view.reflects(ends.log)

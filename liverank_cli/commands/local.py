@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from liverank_cli.options import FILES_HELP, Columns, Commands, GraphSettings, Host, Port, option
+from liverank_cli.commands.crawl import Archive, Contact
+from liverank_cli.options import FILES_HELP, Columns, Commands, GraphSettings, Host, Port, SampleRate, option
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Layout:
     kafka_port: Annotated[int, option("kafka-port", "The local Kafka's port.", min=1, max=65535)] = 9092
     stream_workers: Annotated[int, option("stream-workers", "0 turns the speed layer off.", min=0)] = 1
     batch_workers: Annotated[int, option("batch-workers", "0 turns the batch layer off.", min=0)] = 2
+    crawl_workers: Annotated[int, option("crawl-workers", "0 turns the crawler off.", min=0)] = 1
+    archive: Archive = None
+    contact: Contact = None
+    search_sample_rate: SampleRate = 1.0
 
 
 LayoutFlags = Annotated[Layout, Layout]
@@ -41,7 +46,7 @@ def up(
 
 
 def demo(layout: LayoutFlags, settings: GraphSettings) -> None:
-    """Run the whole service on a changing example graph, named demo."""
+    """Run the whole service on a graph named demo: a crawl of a generated site that keeps changing."""
     from liverank_cli.demo import run_demo
     from liverank_cli.local_service import local_service
     from liverank_cli.running import with_backend
@@ -50,7 +55,7 @@ def demo(layout: LayoutFlags, settings: GraphSettings) -> None:
         suppress(KeyboardInterrupt),
         local_service(replace(settings, graph=settings.graph or "demo"), layout) as service,
     ):
-        with_backend(service.settings(), run_demo)
+        with_backend(service.settings(), lambda backend: run_demo(backend, layout.port + 1))
 
 
 COMMANDS: Commands = {"up": up, "demo": demo}

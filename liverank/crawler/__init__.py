@@ -1,0 +1,1 @@
+"""The crawler. docs/crawler.md follows a URL through it."""

@@ -1,0 +1,64 @@
+"""The stage between fetching and storing: all the work on a body, which goes no further."""
+
+from typing import NamedTuple
+
+from xxhash import xxh3_64_intdigest
+
+from liverank.crawler.fetcher import Failure, Response, printable_text
+from liverank.crawler.policy import Policy
+from liverank.crawler.sitemaps import Sitemap, read_sitemap
+from liverank.crawler.tasks import Task
+from liverank.crawler.warc import response_record
+from liverank.web.extraction import extract
+from liverank.web.versions import Version, has_content, version_of
+
+_BYTES_PER_LINK = 200
+
+
+class Fetched(NamedTuple):
+    task: Task
+    policy: Policy
+    result: Response | Failure
+    is_seed: bool = False
+
+    def size(self) -> int:
+        return len(self.result.body) if isinstance(self.result, Response) else 0
+
+
+class Parsed(NamedTuple):
+    task: Task
+    policy: Policy
+    result: Response | Failure  # without its body
+    shown: Version | None = None
+    digest: int | None = None  # of the content, if it showed any
+    title: str = ""
+    noindex: bool = False
+    sitemap: Sitemap | None = None
+    record: bytes = b""  # for the archive
+
+    def size(self) -> int:
+        links = len(self.shown.links if self.shown else ()) + sum(map(len, self.sitemap or ()))
+        return len(self.record) + links * _BYTES_PER_LINK
+
+
+def parse(fetched: Fetched) -> Parsed:
+    task, policy, response, is_seed = fetched
+    if isinstance(response, Failure):
+        return Parsed(task, policy, response)
+    url, status, body = task.url, response.status, response.body
+    headers = response.headers
+    if not all(value.isascii() for _, value in response.raw_headers):
+        headers = {name: printable_text(value) for name, value in headers.items()}
+    page = extract(url, headers, body) if has_content(status) else None
+    shown = version_of(url, status, headers, page)
+    digest = xxh3_64_intdigest(shown.redirect.encode() if shown.redirect else body) if shown else None
+    parsed = Parsed(task, policy, response._replace(body=b""), digest=digest)
+    if task.history.is_sitemap:
+        moved = shown and shown.redirect
+        return parsed._replace(
+            sitemap=Sitemap([], [moved]) if moved else read_sitemap(url, body, policy.max_bytes) if page else None
+        )
+    if page:
+        listed = read_sitemap(url, body, policy.max_bytes) if is_seed and not page.is_html else None
+        parsed = parsed._replace(title=page.title, noindex=page.noindex, sitemap=listed)
+    return parsed._replace(shown=shown, record=response_record(url, response))

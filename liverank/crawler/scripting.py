@@ -1,0 +1,52 @@
+"""Runs the Lua scripts in `scripts/`, each of which is one atomic step on one shard."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from hashlib import sha1
+from importlib.resources import files
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from redis.exceptions import NoScriptError
+
+from liverank.view.store import Store, reaching_redis
+
+Item = TypeVar("Item")
+
+_ITEMS_PER_STEP = 2000  # Redis serves nobody else during a script
+
+
+class Call(NamedTuple):
+    prefix: str
+    given: object = None
+    more: Sequence[bytes] = ()
+
+
+@cache
+def _script(name: str) -> tuple[str, str]:
+    folder = files(__package__) / "scripts"
+    text = "".join((folder / f"{part}.lua").read_text() for part in ([name] if name == "watch" else ["shard", name]))
+    return text, sha1(text.encode()).hexdigest()
+
+
+async def run(store: Store, name: str, calls: Iterable[Call]) -> list[Any]:
+    """All the calls share one round trip."""
+    text, digest = _script(name)
+    commands = [(digest, 1, prefix, msgspec.json.encode(given), *more) for prefix, given, more in calls]
+
+    async def attempt() -> list[Any]:
+        pipeline = store.pipeline()
+        for command in commands:
+            pipeline.execute_command("EVALSHA", *command)
+        return await pipeline.execute()
+
+    with reaching_redis():
+        try:
+            return await attempt()
+        except NoScriptError:
+            await store.redis.script_load(text)
+            return await attempt()
+
+
+def steps(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[first : first + _ITEMS_PER_STEP] for first in range(0, len(items), _ITEMS_PER_STEP))

@@ -1,0 +1,57 @@
+"""Assembles a crawl worker: the library's crawler, with the serving layer's ways to send events and read ranks."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+from liverank.crawler.archive import Archive
+from liverank.crawler.fetcher import Fetcher, user_agent
+from liverank.crawler.journal import Journal
+from liverank.crawler.sites import Sites
+from liverank.crawler.storing import Outlets
+from liverank.crawler.worker import Worker
+from liverank.errors import UnavailableError
+from liverank.kafka.client import Kafka
+from liverank.kafka.graphs import open_graph
+from liverank.settings import Settings
+from liverank.view.store import Store
+from serving.intake import send_events
+from serving.lookup import Lookups
+from serving.reader import Reader
+
+log = logging.getLogger("liverank.crawler")
+
+_RETRY_S = 2
+
+
+async def run_worker(
+    settings: Settings, concurrency: int, region: str, location: str | None, contact: str | None
+) -> None:
+    """Outlasts an outage of Kafka, Redis or the archive: the tasks that it held come back by themselves."""
+    service, agent, sites = settings.service(), user_agent(contact), Sites()
+    archive = Archive(location or str(settings.folder / "archive" / service.graph), agent)
+    async with Fetcher(agent) as fetcher:
+        while True:
+            try:
+                async with Kafka(service) as kafka, Store(service) as store:
+                    graph = await open_graph(kafka, settings)
+                    await store.register(graph.definition)
+                    send, ranks = partial(send_events, graph), partial(_live_ranks, Lookups(Reader(store)))
+                    outlets = Outlets(Journal(graph), archive, send, ranks, graph.definition.model.damping)
+                    await Worker(store, outlets, fetcher, sites, region, concurrency).run()
+            except* UnavailableError as errors:
+                log.warning("starting again in %d s: %s", _RETRY_S, _first(errors))
+            await asyncio.sleep(_RETRY_S)
+
+
+async def _live_ranks(lookups: Lookups, pages: Sequence[str]) -> list[float]:
+    try:
+        view, found = await lookups.ranks(pages, None)
+    except UnavailableError:  # no layer has ranks yet, and the crawl can do without
+        return [0.0] * len(pages)
+    return [(page.rank or 0) * view.total for page in found]
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
