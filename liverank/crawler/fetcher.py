@@ -110,9 +110,5 @@ async def _read(response: aiohttp.ClientResponse, limits: Limits) -> Response | 
 
 
 def _reason(error: Exception) -> str:
-    return printable_text(" ".join(str(error).split()) or type(error).__name__)[:200]
-
-
-def printable_text(text: str) -> str:
-    """aiohttp keeps bytes that are not UTF-8 as lone surrogates, which nothing can store."""
-    return text.encode(errors="replace").decode()
+    """It may quote the server, and aiohttp keeps bytes that are not UTF-8 as surrogates, which nothing can store."""
+    return (" ".join(str(error).split()) or type(error).__name__)[:200].encode(errors="replace").decode()

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from multidict import CIMultiDict
+from warcio.statusandheaders import StatusAndHeadersParser
 from xxhash import xxh3_64_intdigest
 
-from liverank.crawler.fetcher import Failure, Response, printable_text
+from liverank.crawler.fetcher import Failure, Response
 from liverank.crawler.policy import Policy
 from liverank.crawler.sitemaps import Sitemap, read_sitemap
 from liverank.crawler.tasks import Task
@@ -48,7 +50,8 @@ def parse(fetched: Fetched) -> Parsed:
     url, status, body = task.url, response.status, response.body
     headers = response.headers
     if not all(value.isascii() for _, value in response.raw_headers):
-        headers = {name: printable_text(value) for name, value in headers.items()}
+        decode = StatusAndHeadersParser.decode_header  # as the archive's reader will
+        headers = CIMultiDict((decode(name), decode(value)) for name, value in response.raw_headers)
     page = extract(url, headers, body) if has_content(status) else None
     shown = version_of(url, status, headers, page)
     digest = xxh3_64_intdigest(shown.redirect.encode() if shown.redirect else body) if shown else None

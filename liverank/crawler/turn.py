@@ -63,9 +63,11 @@ class Turn:
 
     def _delay_s(self) -> float:
         """The longest that applies to any of the host's ports."""
-        delays = [policy.delay for origin in self._site.rules if (policy := self._plan.policy(origin + "/"))]
-        delays += (rules.robots.delay_s for rules in self._site.rules.values() if rules.robots)
-        return max([self._policy.delay, *delays])
+        delays = [self._policy.delay]
+        for origin, rules in self._site.rules.items():
+            if policy := self._plan.policy(origin + "/"):
+                delays += (policy.delay, rules.robots.delay_s if rules.robots else 0)
+        return max(delays)
 
     async def _work(self, waiting: deque[Task]) -> None:
         while waiting:

@@ -32,6 +32,6 @@ def ranks_equal_to_the_archives(cluster, archive, *flags):
     cluster.settle()
     served, bound = cluster.export()
     offline = ranks_in_csv(liverank("rank", archive, "--out", "-", *flags).stdout)
-    assert served.keys() == offline.keys()
+    assert served.keys() == offline.keys(), served.keys() ^ offline.keys()
     assert sum(abs(served[name] - offline[name]) for name in served) <= bound + 1e-6
     return served

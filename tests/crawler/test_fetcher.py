@@ -1,0 +1,81 @@
+"""Every name here resolves to a server that the test started, so even a broken guard would reach nothing else."""
+
+import asyncio
+import gzip
+import socket
+
+import pytest
+from aiohttp.abc import AbstractResolver
+
+from liverank.crawler.addresses import is_public
+from liverank.crawler.fetcher import Failure, Fetcher, Limits
+from tests.crawler.site import Site, hang_up, html, reply
+
+LIMITS = Limits(seconds=30, body_bytes=1000)
+
+
+class ToLoopback(AbstractResolver):
+    def __init__(self, port):
+        self._port = port
+
+    async def resolve(self, host, port=0, family=socket.AF_INET):
+        return [{"hostname": host, "host": "127.0.0.1", "port": self._port, "family": 2, "proto": 0, "flags": 0}]
+
+    async def close(self):
+        pass
+
+
+def fetch(site, *requests, limits=LIMITS):
+    async def run():
+        async with Fetcher("test", ToLoopback(site.port)) as fetcher:
+            return [await fetcher.get(url, {}, limits, trusted) for url, trusted in requests]
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize("host", ["public-looking.test", "127.0.0.1", "[::ffff:7f00:1]"])
+def test_the_guard_goes_by_the_address_and_not_by_the_name(host):
+    with Site({"/": html()}) as site:
+        (result,) = fetch(site, (f"http://{host}:{site.port}/", False))
+    assert result == Failure("its address is not public, and no seed names its host", requested=False)
+    assert site.asked == []
+
+
+def test_a_seed_s_open_connection_is_not_lent_out():
+    with Site({"/": html()}, name="seed.test") as site:
+        allowed, refused = fetch(site, (site.url(), True), (site.url(), False))
+    assert (allowed.status, refused.requested, len(site.asked)) == (200, False, 1)
+
+
+def test_which_addresses_are_public():
+    """Only judges them: nothing is contacted."""
+    private = """0.0.0.0 10.1.2.3 100.64.0.1 127.9.9.9 169.254.7.7 172.16.0.1 192.168.0.1 224.0.0.1 255.255.255.255
+        :: ::1 ::ffff:10.0.0.1 ::10.0.0.1 fe80::1 fec0::1 fd00::1 ff02::1 64:ff9b::a00:1 2002:7f00:1:: 2001::1"""
+    assert [address for address in private.split() if is_public(address)] == []
+    assert all(map(is_public, ["11.0.0.1", "172.32.0.1", "2a00::1", "64:ff9b::b00:1"]))
+
+
+def test_a_url_is_sent_as_it_is_and_without_cookies():
+    path = "/c%23/50%25/%7e/i.php?/t/7&a=%2F+b"
+    with Site({path: html(headers={"Set-Cookie": "a=b"})}, name="seed.test") as site:
+        fetch(site, (site.url(path), True), (site.url(path), True))
+    assert site.paths() == [path, path]
+    assert site.asked[1].headers["Cookie"] is None
+
+
+def test_a_dropped_connection_is_not_asked_again_out_of_pace():
+    with Site({"/": html(), "/drops": hang_up}) as site:
+        _, dropped = fetch(site, (site.url(), True), (site.url("/drops"), True))
+    assert dropped.may_pass
+    assert site.paths() == ["/", "/drops"]
+
+
+def test_the_size_limit_counts_decompressed_bytes():
+    pages = {
+        f"/{size}": reply(gzip.compress(b"a" * size), headers={"Content-Encoding": "gzip"}) for size in (1000, 1001)
+    }
+    with Site(pages) as site:
+        fits, too_long = fetch(site, (site.url("/1000"), True), (site.url("/1001"), True))
+        (cut,) = fetch(site, (site.url("/1001"), True), limits=LIMITS._replace(cuts=True))
+    assert fits.body == cut.body == b"a" * 1000
+    assert too_long == Failure("the body is longer than 1,000 bytes")

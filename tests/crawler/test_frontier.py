@@ -1,0 +1,181 @@
+"""The frontier and the storing stage on a real Redis. Nothing is fetched: the tests play the sites."""
+
+import asyncio
+import random
+from contextlib import asynccontextmanager
+from itertools import count
+from types import SimpleNamespace
+from uuid import uuid4
+
+import msgspec
+import pytest
+from multidict import CIMultiDict
+
+from liverank.crawler import frontier as frontier_module
+from liverank.crawler.admission import Admission
+from liverank.crawler.archive import Archive
+from liverank.crawler.fetcher import Response
+from liverank.crawler.frontier import Finished, Frontier
+from liverank.crawler.keys import SHARDS, CrawlKeys
+from liverank.crawler.parsing import Fetched, parse
+from liverank.crawler.plan import Plan, Start
+from liverank.crawler.policy import check_request
+from liverank.crawler.priorities import Promoter
+from liverank.crawler.storing import Outlets, Storing
+from liverank.crawler.tasks import History, Lease, Offer, Task
+from liverank.settings import Service
+from liverank.view.store import Store
+from liverank.web.domains import host_of
+from liverank.web.profiles import alias_of, is_declared, page_links, raw_links, resolve_alias
+from liverank.web.versions import Version, updated
+from serving.crawl.census import read_crawl
+
+EVERY_SHARD = list(range(SHARDS))
+
+
+@asynccontextmanager
+async def open_web(servers, **settings):
+    plan = Plan()
+    plan.add(0, Start(check_request({"seeds": ["http://a.test/"], "scope": "web", **settings})))
+    async with Store(Service(servers.kafka, servers.redis, f"test-{uuid4().hex[:8]}")) as store:
+        frontier = Frontier(store, CrawlKeys(store.graph, 0))
+        yield frontier, plan, Admission(frontier, plan)
+        await store.redis.delete(store.graph, *await store.redis.keys(f"liverank:{store.graph}:*"))
+
+
+async def lease(frontier, hosts=10):
+    answers = await frontier.lease([("", shard) for shard in EVERY_SHARD], hosts)
+    return [task for _, batches in answers for tasks in batches for task in tasks]
+
+
+async def drain(frontier):
+    """The URLs, in the order in which they are handed out."""
+    urls = []
+    while tasks := await lease(frontier, hosts=1):
+        urls += [task.url for task in tasks]
+        await frontier.finish([Finished(task, History("fetched"), 1, 3600) for task in tasks])
+        for held in {task.lease for task in tasks}:
+            await frontier.release(held, 0, 1, "", [])
+    return urls
+
+
+def test_the_best_page_comes_first_whatever_its_host_and_live_ranks_count(servers):
+    async def run():
+        async with open_web(servers) as (frontier, _, admission):
+            credits = {"http://a.test/1": 1, "http://www.a.test/2": 2, "http://a.test/3": 3, "http://a.test/4": 0}
+            await admission.offer(Offer(url, 1, credit) for url, credit in credits.items())
+            await admission.offer([Offer("http://a.test/1", 1, 1.5)])
+            rounds = count()
+
+            async def ranks(urls):
+                return [9 if url.endswith("4") else 0 for url in urls]
+
+            def one_round():
+                if next(rounds):
+                    raise asyncio.CancelledError
+                return EVERY_SHARD
+
+            await asyncio.wait([asyncio.create_task(Promoter(frontier, ranks).run(one_round))])
+            return await drain(frontier)
+
+    assert [url[-1] for url in asyncio.run(run())] == ["4", "3", "1", "2"]
+
+
+def test_a_false_positive_drops_no_page(servers):
+    async def run():
+        async with open_web(servers) as (frontier, _, admission):
+            admission.offered.add(["http://a.test/new"])
+            await admission.offer([Offer("http://a.test/new", 1, 0)])
+            return await drain(frontier)
+
+    assert asyncio.run(run()) == ["http://a.test/new"]
+
+
+def test_a_farm_of_subdomains_and_a_calendar_meet_their_domain_s_quota(servers):
+    async def run():
+        async with open_web(servers, max_pages=6, max_hosts=3) as (frontier, plan, admission):
+            for form in ("http://{}.farm.co.uk/", "http://calendar.co.uk/{}", "http://{}.test/"):
+                await admission.offer(Offer(form.format(f"n{number}"), 1, 0) for number in range(10))
+            return await drain(frontier), await read_crawl(frontier.store, plan)
+
+    urls, crawl = asyncio.run(run())
+    assert [sum(word in url for url in urls) for word in ("farm", "calendar", ".test")] == [3, 6, 10]
+    assert (crawl.full_domains, crawl.fetched, crawl.new) == (["calendar.co.uk", "farm.co.uk"], 19, 0)
+
+
+def test_a_held_host_goes_to_nobody_else_and_a_lost_lease_counts_for_nothing(servers, monkeypatch):
+    async def run():
+        async with open_web(servers) as (frontier, plan, admission):
+            await admission.offer([Offer("http://a.test/best", 1, 5), Offer("http://a.test/next", 1, 0)])
+            (first,) = await lease(frontier)
+            assert await lease(frontier) == []
+            with monkeypatch.context() as patch:
+                patch.setattr(frontier_module, "TERM_MS", 1)
+                await frontier.renew([first.lease])
+            while not (again := await lease(frontier)):
+                await asyncio.sleep(0.05)
+            assert [(task.url, task.priority) for task in again] == [(first.url, first.priority)]
+            await frontier.renew([first.lease])
+            await frontier.finish([Finished(first, History("fetched"), 1, 3600)])
+            await frontier.release(first.lease, 0, 1, "", [])
+            assert (first.lease.good_until, await lease(frontier)) == (0, [])
+            return await read_crawl(frontier.store, plan)
+
+    crawl = asyncio.run(run())
+    assert (crawl.new, crawl.fetched, crawl.leased, crawl.waiting) == (2, 0, 1, 1)
+
+
+def random_response(chance, urls):
+    kind, headers = chance.choice(["page", "page", "canonical", "redirect", "redirect", 404, 404, 500]), CIMultiDict()
+    body = "".join(f'<a href="{url}">' for url in chance.sample(urls, 3))
+    headers["Content-Type"] = "text/html"
+    if kind == "canonical":
+        body = f'<link rel="canonical" href="{chance.choice(urls)}">{body}'
+    headers["Location"] = chance.choice(urls)
+    status = {"page": 200, "canonical": 200, "redirect": 301}.get(kind, kind)
+    return Response(status, f"HTTP/1.1 {status} X", headers, (), body.encode(), 0)
+
+
+def recomputed(profile, versions):
+    crawled = set(map(host_of, versions)).__contains__
+
+    def resolve(url):
+        return resolve_alias(url, lambda each: alias_of(profile, each, versions.get(each, Version()), crawled))
+
+    graph = {}
+    for page in {resolve(url) for url, version in versions.items() if is_declared(profile, version)}:
+        raw = [link for url in versions if resolve(url) == page for link in raw_links(profile, versions[url])]
+        graph[page] = {link.target for link in page_links(profile, page, raw, resolve, crawled)}
+    return graph
+
+
+@pytest.mark.parametrize(("seed", "profile"), list(enumerate(["site", "site", "site", "web", "raw"])))
+def test_the_events_sent_add_up_to_the_graph_that_is_recomputed_from_all_responses(servers, tmp_path, seed, profile):
+    chance, sent, versions = random.Random(seed), {}, {}
+    urls = [f"http://{host}.test/{number}" for host in ("a", "www.a", "b") for number in range(4)]
+
+    async def send(events):
+        for event in (msgspec.json.decode(text) for _, text in events):
+            sent.pop(event["page"], None)
+            sent.update({event["page"]: set(event["links"])} if event["type"] == "page" else {})
+
+    async def no_ranks(pages):
+        return [0] * len(pages)
+
+    async def run():
+        async with open_web(servers, profile=profile) as (frontier, plan, _):
+            journal = SimpleNamespace(note=lambda *_: asyncio.sleep(0))
+            storing = Storing(frontier, plan, Outlets(journal, Archive(str(tmp_path), ""), send, no_ranks, 0.85))
+            for _ in range(30):
+                batch = []
+                for url in chance.sample(urls, chance.randint(1, 3)):
+                    response, task = random_response(chance, urls), Task(url, 1, History(), Lease(0, "", "", 0, 1))
+                    batch.append(parse(Fetched(task, plan.policy(url), response)))
+                    versions[url] = updated(versions.get(url, Version()), response.status, batch[-1].shown)
+                await storing.store(batch)
+                if chance.random() < 0.6:
+                    while await storing.work_off_marks(EVERY_SHARD):
+                        pass
+                    assert sent == recomputed(profile, versions)
+
+    asyncio.run(run())
