@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from liverank.arrays import joined
 from liverank.blocks import ChangesBlock, LogRecord, NamesBlock, decode_block
 from liverank.codec import Record
@@ -11,7 +13,9 @@ from liverank.graph.changes import Changes
 from liverank.graph.model import Model
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import SavedShard, Shard
+from liverank.link_tally import Gains, HostLinks, LinkTally
 from liverank.names import Names, page_id
+from liverank.sketches.links import LinkSketches, SavedLinks
 
 __all__ = ["LogRecord", "Partition", "SavedPartition"]
 
@@ -25,6 +29,7 @@ class SavedPartition(Record):
     names: Names
     high_water: dict[int, tuple[int, int]]
     versions: Versions
+    links: SavedLinks
 
 
 class Partition:
@@ -32,6 +37,7 @@ class Partition:
         self.number = number
         self.shard = Shard(model, number, partitions)
         self.names = NameTable()
+        self.links = LinkTally(LinkSketches(number, partitions, saved.links if saved else None))
         if saved:
             self.offset, self.clock_ms = saved.offset, saved.clock_ms
             self.shard.load(saved.shard)
@@ -40,12 +46,12 @@ class Partition:
         else:
             self.offset = self.clock_ms = 0  # the next record to read, and the time of the newest so far
             seeds = [name.encode() for name in model.seeds if page_id(name) % partitions == number]
-            self.names.add(Names.of(self.shard.ids, seeds))
+            self._add_names(Names.of(self.shard.ids, seeds))
             self._admission = Admission()
 
     def read(self, records: Iterable[LogRecord]) -> None:
         """Applies records in log order, passing over those that it has had."""
-        admitted = []
+        admitted, times_ms = [], []
         for record in records:
             if record.offset > self.offset:
                 raise LiverankError(f"the log's partition {self.number} skips from {self.offset} to {record.offset}")
@@ -54,22 +60,34 @@ class Partition:
                 self.clock_ms = max(self.clock_ms, record.timestamp)
                 block = decode_block(record.value)
                 if isinstance(block, NamesBlock):
-                    self.names.add(block.names)
+                    self._add_names(block.names)
                 elif isinstance(block, ChangesBlock):
                     admitted.append(self._admit(block))
+                    times_ms.append(record.timestamp)
+                else:
+                    self.links.add(HostLinks(block.source_hosts, block.target_hosts))
         if admitted:
-            self.shard.apply(joined(admitted))
+            changes = joined(admitted)
+            is_new = self.shard.apply(changes)
+            row_times_ms = np.repeat(times_ms, [len(block.action) for block in admitted])
+            self.links.add(Gains(changes.target[is_new], row_times_ms[is_new]))
 
     def read_names(self, records: Iterable[LogRecord]) -> None:
         """Takes only the names from records past the offset, and stays at the offset."""
         for record in records:
             block = decode_block(record.value)
             if isinstance(block, NamesBlock):
-                self.names.add(block.names)
+                self._add_names(block.names)
 
     def save(self) -> SavedPartition:
         high_water, versions = self._admission.high_water, self._admission.versions(self.clock_ms)
-        return SavedPartition(self.offset, self.clock_ms, self.shard.save(), self.names.all(), high_water, versions)
+        shard, links = self.shard.save(), self.links.sketches().save()
+        return SavedPartition(self.offset, self.clock_ms, shard, self.names.all(), high_water, versions, links)
+
+    def _add_names(self, names: Names) -> None:
+        known = len(self.names)
+        self.names.add(names)
+        self.links.add(self.names.all(known))
 
     def _admit(self, block: ChangesBlock) -> Changes:
         changes = block.changes

@@ -5,6 +5,8 @@ from numba.core import event
 
 from liverank_cli.output import say
 
+_DENSE_VISITORS = 5_000  # enough for a HyperLogLog to leave its sparse form
+
 
 class _FirstCompile(event.Listener):  # type: ignore[misc]
     said = False
@@ -31,6 +33,8 @@ def compile_all() -> None:
     from liverank.graph.model import BATCH_TOLERANCE, Model
     from liverank.graph.solver import solve_alone
     from liverank.partition import LogRecord, Partition
+    from liverank.sketches.traffic import TrafficSketches
+    from liverank.traffic.columns import Texts, Visits
     from liverank.view.layout import Keys
     from stream.inflow import Inflow
     from stream.live_shard import LiveShard
@@ -48,3 +52,8 @@ def compile_all() -> None:
     task = Task(partition.shard, BATCH_TOLERANCE)
     task.expect(task.targets())
     task.reduce(task.map(None))
+    visitors, nothing = Texts.of(map(str, range(_DENSE_VISITORS))), Texts.of([""] * _DENSE_VISITORS)
+    page = Texts.of(["http://s.test/"] * _DENSE_VISITORS)
+    sketches = TrafficSketches(0, 1)
+    sketches.add_visits(Visits(np.ones(_DENSE_VISITORS, np.int64), page, visitors, nothing, nothing))
+    sketches.pack(True)

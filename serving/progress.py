@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from liverank.errors import UnavailableError
 from liverank.kafka.graphs import Ends
-from liverank.view.sketch_tables import TRAFFIC
+from liverank.view.sketch_tables import LINKS, TRAFFIC
+from serving.merge import View
 from serving.reader import Reader
 from serving.sketch_reader import SketchReader
 
@@ -13,14 +14,22 @@ def behind(positions: list[int], ends: list[int]) -> int:
     return sum(max(0, end - position) for position, end in zip(positions, ends, strict=True))
 
 
-async def traffic_lag(reader: Reader, ends: list[int]) -> int:
-    """A worker writes a partition's other traffic tables before this one, so it speaks for all."""
+async def sketch_offsets(reader: Reader, kind: str, ends: list[int]) -> list[int]:
     if any(ends):
         with suppress(UnavailableError):
-            return behind([header.offset for header in await SketchReader(reader.store, TRAFFIC).headers()], ends)
-    return sum(ends)
+            return [header.offset for header in await SketchReader(reader.store, kind).headers()]
+    return [0] * len(ends)
 
 
-async def applied_lag(reader: Reader, ends: Ends) -> int:
+async def applied_lag(reader: Reader, ends: Ends, view: View | None = None) -> int:
     """The records of the log and of the traffic topic that answers do not yet reflect."""
-    return behind((await reader.view()).offsets, ends.log) + await traffic_lag(reader, ends.traffic)
+    view = view or await reader.view()
+    lag = behind(view.offsets, ends.log)
+    if view.layer == "live":  # otherwise there may be no speed layer to keep sketches
+        lag = lag or behind(await sketch_offsets(reader, LINKS, ends.log), ends.log)
+    # A worker writes a partition's other tables of traffic before this one, so it speaks for all.
+    return lag + behind(await sketch_offsets(reader, TRAFFIC, ends.traffic), ends.traffic)
+
+
+async def traffic_lag(reader: Reader, ends: list[int]) -> int:
+    return behind(await sketch_offsets(reader, TRAFFIC, ends), ends)

@@ -1,6 +1,6 @@
 """Puts the worker and the gateway inside a Faust app.
 
-Faust shares out the partitions of the log and of the exchange topic, keeps the two aligned, and delivers their blocks
+Faust shares out the partitions of the log, exchange and traffic topics, keeps them aligned, and delivers their blocks
 to the agent. Its acknowledgements, tables and producer are not used: they can commit past a record that failed, log a
 whole array for each change, and drop a failed send.
 """
@@ -29,6 +29,7 @@ from liverank.view.store import Store
 from stream.gateway import Gateway
 from stream.loop import Arrival, Loop
 from stream.rank_loop import RankLoop
+from stream.traffic_loop import TrafficLoop
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +89,9 @@ class StreamApp(faust.App):
             topic_disable_leader=True,
             web_enabled=False,
         )
-        blocks = self.topic(topics.log, topics.exchange, acks=False, key_serializer="raw", value_serializer="raw")
+        blocks = self.topic(
+            topics.log, topics.exchange, topics.traffic, acks=False, key_serializer="raw", value_serializer="raw"
+        )
         self.agent(blocks, name="live_shards")(self._feed_shards)
         self.on_partitions_revoked.connect(self._revoked)
         self.on_rebalance_complete.connect(self._assigned)
@@ -102,7 +105,7 @@ class StreamApp(faust.App):
         kafka = await self._resources.enter_async_context(Kafka(self._service))
         graph = await open_graph(kafka, self._settings)
         store = await self._resources.enter_async_context(Store(self._service))
-        self.loops = (RankLoop(graph, store),)
+        self.loops = (RankLoop(graph, store), TrafficLoop(graph, store))
         for part in (*self.loops, Gateway(graph, self._settings.search_sample_rate)):
             self._resources.push_async_callback(_cancel, asyncio.create_task(self._or_crash(part.run())))
 

@@ -6,8 +6,10 @@ from liverank.codec import encode
 from liverank.view.layout import Keys, LiveHeader, decode_live_header
 from liverank.view.name_packer import NamePacker
 from liverank.view.rank_packer import RankPacker
+from liverank.view.sketch_tables import LINKS
 from liverank.view.store import Write
 from stream.live_shard import LiveShard
+from stream.sketch_table import SketchTable
 
 
 class LiveView:
@@ -17,7 +19,8 @@ class LiveView:
         self._ranks = RankPacker(shard.partition)
         self._names = NamePacker(keys.names(shard.number), shard.partition.names)
         self._key = keys.live(shard.number)
-        self.stored: dict[str, bytes | None] = {self._names.key: None, self._key: None}  # the header of each table
+        self._links = SketchTable(keys.sketches(LINKS, shard.number), shard.partition.links)
+        self.stored: dict[str, bytes | None] = dict.fromkeys((self._names.key, self._links.key, self._key))
         self._written: bytes | None = None
 
     @property
@@ -25,13 +28,14 @@ class LiveView:
         return self._deferred and self.shard.can_publish
 
     def writes(self, instance: str, ignored_move: float) -> list[Write]:
-        """Ranks last, since waits go by them, and so that a reader who finds a rank finds its name."""
+        """Ranks last, so that a reader who finds a rank finds its name. Link sketches wait with the small moves."""
         if not self.shard.can_publish:
             return []
-        writes = (
-            self._names.write_over(self.stored[self._names.key]),
-            self._ranks_write(instance, ignored_move),
-        )
+        offset = self.shard.partition.offset
+        names = self._names.write_over(self.stored[self._names.key])
+        links = None if ignored_move else self._links.write_over(self.stored[self._links.key], instance, offset)
+        writes = names, links, self._ranks_write(instance, ignored_move)
+        self._deferred = self._deferred or bool(ignored_move)
         return [write for write in writes if write]
 
     def _ranks_write(self, instance: str, ignored_move: float) -> Write | None:

@@ -47,8 +47,8 @@ class NameTable:
             raise LiverankError("the log has a link to a page whose name it lacks")
         return self.texts(numbers)[0].tobytes().split(NAME_END)[:-1]
 
-    def all(self) -> Names:
-        return Names(self.ids, self._text[: self._starts[len(self)]])
+    def all(self, first: int = 0) -> Names:
+        return Names(self.ids[first:], self._text[self._starts[first] : self._starts[len(self)]])
 
     def texts(self, numbers: Ints) -> tuple[Bytes, Longs]:
         """These names one after another, and where each starts, with the end of the last."""

@@ -30,7 +30,7 @@ def test_kafka_rest_and_files_feed_one_graph(service, tmp_path):
 def test_a_bad_event_is_dead_lettered_and_stops_nothing(service):
     bad = {
         b"not json": "JSON is malformed",
-        b'{"type": "link", "source": "\xff", "target": "b"}': "utf-8",
+        b'{"type": "link", "source": "\xff", "target": "b"}': "UTF-8",
         None: "has no value",
         b'{"type": "link", "source": "a", "target": "b", "wieght": 2}': "unknown field `wieght`",
         b'{"type": "linq"}': "'linq'",

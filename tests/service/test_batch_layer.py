@@ -2,6 +2,7 @@ import asyncio
 import json
 import random
 from collections import defaultdict
+from typing import Any
 
 import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -52,7 +53,7 @@ def test_two_workers_share_a_run_by_capacity_and_shuffle_through_kafka(new_clust
         _, round_number, receiver = map(int, record.key.split(b"/"))
         assert receiver == record.partition
         if attempt == min(attempts) and (message := assembler.add(record.value)):
-            senders = {owner[sender] for sender in Decoder(dict[int, object])(message)}
+            senders = {owner[sender] for sender in Decoder(dict[int, Any])(message)}
             assert senders == set(owner.values()) - {owner[receiver]}
             rounds[owner[receiver]].add(round_number)
     # A worker sends a round only after reducing the one before, so both have reduced every round.

@@ -22,7 +22,9 @@ def test_a_string_of_any_length_has_the_id_of_its_page():
     choose = random.Random(1).choices
     texts = ["".join(choose(letters, k=length)) for length in range(300) for letters in ("abc\0", "aé한😀")]
     expected = [page_id(text) for text in texts]
-    assert ids_of(texts).tolist() == ids_of(tuple(texts)).tolist() == ids_of(np.array(texts, object)).tolist() == expected
+    assert (
+        ids_of(texts).tolist() == ids_of(tuple(texts)).tolist() == ids_of(np.array(texts, object)).tolist() == expected
+    )
 
 
 def test_integers_are_their_own_ids():

@@ -62,7 +62,7 @@ class Client:
         response = self.http.post("/v1/events", json=events, params={"wait": True, "timeout": PATIENCE_S})
         assert response.status_code == 200, response.text
 
-    def produce(self, values, key=lambda value: None, **options):
+    def produce(self, values, key=lambda value: None, timestamp_ms=None, **options):
         """Sends each value as one record, as JSON unless it is bytes or None."""
 
         async def send():
@@ -70,7 +70,9 @@ class Client:
                 topic, sent = f"liverank.{self.graph}.events", []
                 for value in values:
                     data = value if value is None or isinstance(value, bytes) else json.dumps(value).encode()
-                    sent.append(await producer.send(topic, data, b"k" if data is None else key(value)))
+                    sent.append(
+                        await producer.send(topic, data, b"k" if data is None else key(value), None, timestamp_ms)
+                    )
                 await asyncio.gather(*sent)
 
         asyncio.run(send())
