@@ -1,16 +1,20 @@
 """Times the three sketches from strings, beside Apache DataSketches and rbloom, and measures accuracy and memory.
 
 pip install datasketches rbloom
-python -m benchmarks.sketches [speed|accuracy|memory]
+python -m benchmarks.sketches [speed | accuracy | memory [REDIS_URL]]
 """
 
+import multiprocessing
 import statistics
 import sys
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
+import psutil
+import redis
 
 from liverank.codec import encode
 from liverank.events import now_ms
@@ -109,32 +113,36 @@ def visits(pages: int, visitors_each: int, span_ms: int):
             yield partition, Visits(time_ms[rows], page, Texts.of(map("v{}".format, people)), addresses, segments)
 
 
-def memory(redis_url: str = "") -> None:
-    """With the URL of a Redis, also writes the tables there for a moment."""
-    import tracemalloc
-
-    import redis
-
+def footprint(visitors_each: int, span_ms: int, redis_url: str) -> str:
     TrafficSketches(0, 1).add_visits(next(visits(50_000, 1, HOUR_MS))[1])  # loads the kernels
+    blocks = visits(1_000_000, visitors_each, span_ms)
+    first = next(blocks)  # makes the arrays that the blocks are drawn from
+    sketches = [TrafficSketches(partition, PARTITIONS) for partition in range(PARTITIONS)]
+    before, seconds = psutil.Process().memory_info().rss, 0.0
+    for partition, block in chain([first], blocks):
+        started = time.process_time()
+        sketches[partition].add_visits(block)
+        sketches[partition].pack(False)
+        seconds += time.process_time() - started
+        grown = psutil.Process().memory_info().rss - before
+    line = f"1M pages, {visitors_each} visitors each, over {span_ms // HOUR_MS} h: "
+    line += f"{visitors_each * 1e6 / seconds:,.0f} visits/s, process grew by {grown / 1e6:.0f} MB, "
+    line += f"saved {sum(len(encode(own.save())) for own in sketches) / 1e6:.0f} MB"
+    if redis_url:
+        with redis.Redis.from_url(redis_url) as client:
+            keys = [f"liverank-benchmark:{partition}" for partition in range(PARTITIONS)]
+            for key, own in zip(keys, sketches, strict=True):
+                client.hset(key, mapping=own.pack(True).fields)
+            line += f", Redis {sum(client.memory_usage(key, samples=0) for key in keys) / 1e6:.0f} MB"
+            client.delete(*keys)
+    return line
+
+
+def memory(redis_url: str = "") -> None:
+    """Given the URL of a Redis, also writes the tables there for a moment."""
     for visitors_each, span_ms in (3, HOUR_MS), (3, 29 * DAY_MS), (5, 29 * DAY_MS):
-        tracemalloc.start()
-        sketches = [TrafficSketches(partition, PARTITIONS) for partition in range(PARTITIONS)]
-        for partition, block in visits(1_000_000, visitors_each, span_ms):
-            sketches[partition].add_visits(block)
-            sketches[partition].pack(False)
-        held = tracemalloc.get_traced_memory()[0]
-        tracemalloc.stop()
-        saved = sum(len(encode(own.save())) for own in sketches)
-        line = f"1M pages, {visitors_each} visitors each, over {span_ms // HOUR_MS} h: "
-        line += f"worker {held / 1e6:.0f} MB, saved {saved / 1e6:.0f} MB"
-        if redis_url:
-            with redis.Redis.from_url(redis_url) as client:
-                keys = [f"liverank-benchmark:{n}" for n in range(PARTITIONS)]
-                for key, own in zip(keys, sketches, strict=True):
-                    client.hset(key, mapping=own.pack(True).fields)
-                line += f", Redis {sum(client.memory_usage(key, samples=0) for key in keys) / 1e6:.0f} MB"
-                client.delete(*keys)
-        print(line)
+        with multiprocessing.get_context("spawn").Pool(1) as process:
+            print(process.apply(footprint, (visitors_each, span_ms, redis_url)), flush=True)
 
 
 if __name__ == "__main__":

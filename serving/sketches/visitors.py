@@ -38,6 +38,8 @@ class Filters(NamedTuple):
     ip: str | None = None
 
     def canonical(self) -> "Filters":
+        if "" in self:
+            raise InputError(f"`{self._fields[self.index('')]}` is empty: leave it out, or give it a value")
         try:
             ip = self.ip and canonical_address(self.ip)
         except ValueError as error:
