@@ -55,7 +55,8 @@ class BuildStarter:
             if pointer.inputs != inputs:
                 return True
             await switch(self._store, kind, replace(pointer, answers=asked + 1))
-        times = (pointer.started_ms, pointer.finished_ms) if pointer.suggestions else (0, 0)  # nothing to rest from
+        has_worked = pointer.suggestions or pointer.newest_ms  # or else there is nothing to rest from
+        times = (pointer.started_ms, pointer.finished_ms) if has_worked else (0, 0)
         return self._schedules[kind].is_due(LastRun(pointer.inputs, *times), inputs, now_ms())
 
     async def _keep_rules(self) -> None:

@@ -8,36 +8,34 @@ points to. So a lookup is one round trip, and the millions of prefixes that comp
     `S>PREFIX`   a top list, best first: for each suggestion, `weight TAB text` and a line break
     `S`          the section's `Directory`
 
-Each is compressed with zstd, and is a field of the one of `TABLES` hashes that its own hash picks. The hashes have no
+Each is compressed with LZ4, and is a field of the one of `TABLES` hashes that its own hash picks. The hashes have no
 hash tag, so they spread over the slots of a Redis Cluster, and no popular letter makes one node busy.
 """
 
-import sys
-
+import cramjam
 from xxhash import xxh3_64_intdigest
 
 from liverank.codec import Decoder, Record
 from liverank.typeahead.keys import Kind
+from liverank.typeahead.sieve import Hashes, Sieve
 from liverank.view.layout import Keys
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 TABLES = 64
 MAX_LIMIT = 100
 BLOCK_KEYS = 64
 COMMON_KEYS = 2 * BLOCK_KEYS  # a prefix that more keys have is common
+SIEVED_LENGTHS = (3, 4, 5, 6, 8, 11, 15)
 LAST = "\U0010ffff"  # sorts after whatever can follow a prefix
-
-compress, decompress = zstd.compress, zstd.decompress
 
 
 class Directory(Record):
-    fences: list[str]  # the first key of each block
+    fences: tuple[str, ...]  # the first key of each block
     # For each common prefix, the characters after it: those that make another common prefix, a tab, and the others.
+    # One character with no tab follows in all of its keys: then it has no list, since the longer prefix's is the same.
     common: dict[str, str]
+    # These two rule out most repairs of a typo, without a look at any block.
+    starts: Sieve  # each key's beginnings of `SIEVED_LENGTHS`
+    shortened: Hashes  # each common prefix less any one of its characters
 
 
 class IndexPointer(Record):
@@ -68,6 +66,14 @@ class SuggestKeys:
 
     def tables(self, kind: Kind, attempt: int) -> list[str]:
         return [f"{self._prefix}{kind}:{attempt}:{table}" for table in range(TABLES)]
+
+
+def compress(content: bytes) -> bytes:
+    return bytes(cramjam.lz4.compress_block(content, mode="high_compression", compression=3))
+
+
+def decompress(packed: bytes) -> bytes:
+    return bytes(cramjam.lz4.decompress_block(packed))
 
 
 def table_of(field: str) -> int:

@@ -49,9 +49,7 @@ class Filter:
         self._phrases = set(map(_phrase, blocked))
         self._first_words = {phrase[0] for phrase in self._phrases}
         self._lengths = set(map(len, self._phrases))
-
-    def __bool__(self) -> bool:
-        return bool(self._deleted or self._phrases)
+        self.has_rules = bool(self._deleted or self._phrases)
 
     def hides(self, text: str) -> bool:
         if self._deleted and query_key(text) in self._deleted:

@@ -16,6 +16,7 @@ from liverank.typeahead.layout import (
     COMMON_KEYS,
     LAST,
     MAX_LIMIT,
+    SIEVED_LENGTHS,
     Directory,
     block_field,
     compress,
@@ -23,6 +24,7 @@ from liverank.typeahead.layout import (
     section_of,
 )
 from liverank.typeahead.rules import Filter
+from liverank.typeahead.sieve import Sieve, hashes_of
 
 _SLICE_ROWS = 100_000  # so many are Python objects at a time
 _MAX_LETTERS = 48  # that a typo is compared with at one place: the most usual ones there
@@ -44,7 +46,9 @@ def file_suggestions(kind: Kind, suggestions: pl.DataFrame, hidden: Filter, sect
     """For each section, a packed table of its keys, each with its suggestion's text and weight."""
     filed = [[pl.DataFrame(schema=_ENTRIES)] for _ in range(sections)]
     for part in suggestions.select("text", pl.col("weight").round_sig_figs(6)).iter_slices(_SLICE_ROWS):
-        keys = [[] if hidden and hidden.hides(text) else keys_of(kind, text) for text in part["text"].to_list()]
+        keys = [
+            [] if hidden.has_rules and hidden.hides(text) else keys_of(kind, text) for text in part["text"].to_list()
+        ]
         rows = np.repeat(np.arange(len(keys)), list(map(len, keys)))
         entries = part[rows].insert_column(0, pl.Series("key", list(chain.from_iterable(keys)), pl.String))
         for (first,), group in entries.group_by(pl.col("key").str.head(1).alias("first")):
@@ -66,8 +70,17 @@ class Section:
 
     def fields(self) -> Iterator[tuple[str, bytes]]:
         yield from self._blocks()
-        yield from self._lists("", 0, len(self._keys), None)
-        yield str(self._number), compress(encode(Directory(self._keys[::BLOCK_KEYS], self._common)))
+        yield from self._lists("", 0, len(self._keys))
+        yield str(self._number), compress(encode(self._directory()))
+
+    def _directory(self) -> Directory:
+        keys, starts = self._entries["key"], []
+        for length in SIEVED_LENGTHS:
+            keys = keys.filter(keys.str.len_chars() >= length)
+            heads = keys.str.head(length)
+            starts.append(hashes_of(heads.filter(heads.ne_missing(heads.shift())).to_list()))
+        shortened = hashes_of(prefix[:at] + prefix[at + 1 :] for prefix in self._common for at in range(len(prefix)))
+        return Directory(tuple(self._keys[::BLOCK_KEYS]), self._common, Sieve.of(np.concatenate(starts), 1), shortened)
 
     def _blocks(self) -> Iterator[tuple[str, bytes]]:
         rows = self._entries.select(
@@ -76,16 +89,19 @@ class Section:
         for number, block in rows.group_by("block").agg(pl.col("row").str.join("")).iter_rows():
             yield block_field(self._number, number), compress(block.encode())
 
-    def _lists(self, prefix: str, start: int, end: int, packed: bytes | None) -> Iterator[tuple[str, bytes]]:
-        """The lists of a common prefix and of those below it. One that has all of its parent's keys has its list."""
-        packed = packed or compress("".join([self._lines[place] + "\n" for place in self._best(start, end)]).encode())
-        yield list_field(self._number, prefix), packed
+    def _lists(self, prefix: str, start: int, end: int) -> Iterator[tuple[str, bytes]]:
+        """The lists of a common prefix and of those below it."""
         branches = sorted(self._branches(prefix, start, end), key=lambda branch: -len(branch[1]))
         common = [(letter, rows) for letter, rows in branches if len(rows) > COMMON_KEYS]
         letters = "".join(letter for letter, _ in branches[:_MAX_LETTERS])
-        self._common[prefix] = f"{letters[: len(common)]}\t{letters[len(common) :]}"
+        if prefix and common and len(common[0][1]) == end - start:
+            self._common[prefix] = letters
+        else:
+            self._common[prefix] = f"{letters[: len(common)]}\t{letters[len(common) :]}"
+            lines = [self._lines[place] + "\n" for place in self._best(start, end)]
+            yield list_field(self._number, prefix), compress("".join(lines).encode())
         for letter, rows in common:
-            yield from self._lists(prefix + letter, rows.start, rows.stop, packed if len(rows) == end - start else None)
+            yield from self._lists(prefix + letter, rows.start, rows.stop)
 
     def _best(self, start: int, end: int) -> list[int]:
         """A suggestion may be there under several of its keys."""

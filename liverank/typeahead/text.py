@@ -15,7 +15,7 @@ _OPTIONAL_MARKS = (
     "\u0640\u064b-\u065f\u0670"  # Arabic vowels and the stretching stroke
     "\u200c\u200d\ufe00-\ufe0f"  # joiners and variation selectors
 )
-_INVISIBLE = "\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
+_INVISIBLE = "\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U0010ffff"
 
 _drop_marks = re.compile(f"[{_OPTIONAL_MARKS}]").sub
 _drop_invisible = re.compile(f"[{_INVISIBLE}]").sub

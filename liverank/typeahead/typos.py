@@ -3,9 +3,8 @@
 A symbol is never a typo, nor is a space at the end: `c++` does not mean `c#`, and `java ` does not mean `javascript`.
 """
 
-from collections.abc import Iterator
-
 MIN_LENGTH = 4  # anything shorter is one typo away from too much
+SYMBOLS = frozenset("!#$%&*+<=>@^|~")
 _NO_KOREAN_VOWELS = dict.fromkeys(range(0x314F, 0x3164))
 
 
@@ -14,21 +13,19 @@ def forgivable(typed: str) -> bool:
     return len((typed if typed.isascii() else typed.translate(_NO_KOREAN_VOWELS)).rstrip()) >= MIN_LENGTH
 
 
-def is_letter(character: str) -> bool:
-    return character not in "!#$%&*+<=>@^|~"
-
-
-def repairs(typed: str, place: int, letters: str) -> Iterator[str]:
+def repairs(typed: str, place: int, letters: str) -> list[str]:
     """What may have been meant if the typo is at this place, where one of these letters belongs."""
     head, here, rest = typed[:place], typed[place], typed[place + 1 :]
+    movable = here not in SYMBOLS and (rest or here != " ")
+    found = [head + rest] if movable else []
+    if movable and rest and rest != " " and rest[0] not in SYMBOLS:
+        found.append(f"{head}{rest[0]}{here}{rest[1:]}")
     for letter in letters:
-        if letter != here and is_letter(letter):
-            yield head + letter + here + rest
-    if is_letter(here) and (rest or here != " "):
-        yield head + rest
-        yield from (head + letter + rest for letter in letters if letter != here and is_letter(letter))
-        if rest and rest != " " and is_letter(rest[0]):
-            yield head + rest[0] + here + rest[1:]
+        if letter != here and letter not in SYMBOLS:
+            found.append(f"{head}{letter}{here}{rest}")
+            if movable:
+                found.append(f"{head}{letter}{rest}")
+    return found
 
 
 def halves(typed: str, first_place: int = 0) -> tuple[str, str]:
@@ -37,11 +34,11 @@ def halves(typed: str, first_place: int = 0) -> tuple[str, str]:
     return typed[: middle - 1], typed[middle:]
 
 
-def nearly_starts(key: str, typed: str) -> bool:
-    """Whether `key` starts with `typed` but for one typo."""
-    place = 0
-    for held, given in zip(key, typed, strict=False):
-        if held != given:
-            break
+def nearly_starts(key: str, typed: str, place: int = 0) -> bool:
+    """Whether `key` starts with `typed` but for one typo. The two are known to be the same up to `place`."""
+    shorter = min(len(key), len(typed))
+    while place < shorter and key[place] == typed[place]:
         place += 1
-    return place < len(typed) and key.startswith(tuple(repairs(typed, place, key[place : place + 1])))
+    if place == len(typed) or typed[place + 2 :] not in key:
+        return False
+    return key.startswith(tuple(repairs(typed, place, key[place : place + 1])))

@@ -1,19 +1,24 @@
 """Reads the fields of one index. They never change, so they are cached; reads that miss share a round trip."""
 
 import asyncio
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from hiredis import pack_command
 
 from liverank.errors import UnavailableError
 from liverank.typeahead.layout import decompress, table_of
-from liverank.view.store import Store
+from liverank.view.store import Store, reaching_redis
 from serving.suggest.cache import Cache
 
 
 class FieldReader:
     def __init__(self, store: Store, tables: list[str]) -> None:
         self._store, self._tables = store, tables
-        self._cache: Cache[str] = Cache()
+        self._cache: Cache[str] = Cache(len)
         self._wanted: set[str] = set()
         self._waiting: list[asyncio.Future[dict[str, bytes]]] = []
         self._serving: asyncio.Task[None] | None = None
@@ -35,7 +40,7 @@ class FieldReader:
 
     def _unpack(self, field: str, packed: bytes) -> str:
         text = decompress(packed).decode()
-        self._cache.put(field, text, len(text))
+        self._cache.put(field, text)
         return text
 
     async def _serve(self) -> None:
@@ -53,14 +58,27 @@ class FieldReader:
                     answer.set_result(fetched)
 
     async def _read(self, wanted: set[str]) -> dict[str, bytes]:
-        grouped, pipeline = defaultdict(list), self._store.pipeline()
+        grouped = defaultdict(list)
         for field in wanted:
             grouped[table_of(field)].append(field)
-        for table, fields in grouped.items():
-            pipeline.execute_command("HMGET", self._tables[table], *fields)
-        fetched: dict[str, bytes] = {}
-        for fields, values in zip(grouped.values(), await self._store.execute(pipeline), strict=True):
-            if None in values:
-                raise UnavailableError("the suggestions in Redis are being rebuilt")
-            fetched.update(zip(fields, values, strict=True))
-        return fetched
+        commands = [("HMGET", self._tables[table], *fields) for table, fields in grouped.items()]
+        values = list(chain.from_iterable(await _execute(self._store, commands)))
+        if None in values:
+            raise UnavailableError("the suggestions in Redis are being rebuilt")
+        return dict(zip(chain.from_iterable(grouped.values()), values, strict=True))
+
+
+async def _execute(store: Store, commands: list[Any]) -> list[Any]:
+    """As a pipeline does, but with one timer for all replies: its own cost more than the rest of a read."""
+    pool = store.redis.connection_pool
+    with reaching_redis():
+        connection = await pool.get_connection()
+        try:
+            async with asyncio.timeout(connection.socket_timeout):
+                await connection.send_packed_command(b"".join(map(pack_command, commands)))
+                return [await connection.read_response(timeout=math.inf) for _ in commands]
+        except BaseException as error:
+            await connection.disconnect(nowait=True)  # replies may be left on it
+            raise UnavailableError("Redis gave no answer") if isinstance(error, TimeoutError) else error from None
+        finally:
+            await pool.release(connection)

@@ -22,7 +22,6 @@ OPENSEARCH_MEDIA_TYPE = "application/x-suggestions+json"
 
 _CACHE_CONTROL = b"cache-control", b"max-age=5"
 _JSON, _OPENSEARCH = (b"content-type", b"application/json"), (b"content-type", OPENSEARCH_MEDIA_TYPE.encode())
-_HEADERS_BYTES = 400
 _KINDS = {kind.encode(): kind for kind in KINDS}
 _FORMATS: dict[bytes, Format] = {b"json": "json", b"opensearch": "opensearch"}
 _LIMITS = {b"%d" % limit: limit for limit in range(1, MAX_LIMIT + 1)}
@@ -50,15 +49,15 @@ async def reply_to(question: Question, snapshot: Snapshot) -> Reply:
     found = await snapshot.suggest(typed_prefix(kind, typed), limit)
     body = _encode(Suggestions(found) if format == "json" else [typed, [suggestion.text for suggestion in found]])
     etag = b'"%s"' % xxh3_64_hexdigest(body).encode()
-    return Reply(body, etag, [_CACHE_CONTROL, (b"etag", etag), _JSON if format == "json" else _OPENSEARCH])
+    return Reply(body, ((b"etag", etag), _CACHE_CONTROL, _JSON if format == "json" else _OPENSEARCH))
 
 
 def outcome(reply: Reply, request_headers: Any) -> tuple[int, list[tuple[bytes, bytes]], bytes]:
     """The status, headers and body: a 304 if the client says that it has the reply."""
     for name, value in request_headers:
-        if name == b"if-none-match" and (reply.etag in value or value == b"*"):
-            return 304, reply.headers[:2], b""
-    return 200, reply.headers, reply.body
+        if name == b"if-none-match" and (reply.headers[0][1] in value or value == b"*"):
+            return 304, [*reply.headers[:-1]], b""
+    return 200, [*reply.headers], reply.body
 
 
 def _question(query_string: bytes) -> Question | None:
@@ -88,10 +87,10 @@ class Shortcut:
             self._suggesters = self._suggesters or suggesters_of(scope["litestar_app"])
             suggester = self._suggesters[question.kind]
             snapshot = suggester.trusted() or await suggester.snapshot()
-            reply = snapshot.replies.get(query_string) or await reply_to(question, snapshot)
-            snapshot.replies.put(query_string, reply, len(query_string) + len(reply.body) + _HEADERS_BYTES)
+            if not (reply := snapshot.replies.get(query_string)):
+                snapshot.replies.put(query_string, reply := await reply_to(question, snapshot))
         status, headers, body = outcome(reply, scope["headers"])
-        await send({"type": "http.response.start", "status": status, "headers": [*headers]})
+        await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": body})
 
     def _cached(self, query_string: bytes) -> Reply | None:

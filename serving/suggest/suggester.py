@@ -16,8 +16,11 @@ from liverank.view.store import reaching_redis
 from serving.backend import Backend
 from serving.suggest.index import Index
 from serving.suggest.snapshot import Snapshot
-from serving.suggest.trending import TrendReader
+from serving.suggest.trending import TrendReader, Trends
 from serving.waiting import LEASE_S
+
+_PAUSE_PER_REPLY_S = 0.0005
+_LONGEST_PAUSE_S = 2.0
 
 
 class Suggester:
@@ -46,7 +49,7 @@ class Suggester:
         pipeline.get(self._keys.pointer(self._kind))
         pipeline.hmget(self._keys.rules, ["offset", "instance"])
         pointer, (offset, instance) = await self._store.execute(pipeline)
-        trends = await self._trend_reader.read() if self._trend_reader else None
+        trends = await self._trends(started)
         if not (pointer or trends):
             raise UnavailableError(
                 f"no worker has yet published {self._kind} to suggest for graph {self._store.graph!r}"
@@ -61,6 +64,13 @@ class Suggester:
         if not (last and last.index is index and last.trends is trends and last.hidden is self._hidden):
             self._snapshot = Snapshot(index, trends, self._hidden, last)
         self._trusted_until = started + LEASE_S
+
+    async def _trends(self, now: float) -> Trends | None:
+        """New trends cost the cached replies, so a busy process takes them less often."""
+        last = self._snapshot
+        if last and last.trends and now < last.made + min(len(last.replies) * _PAUSE_PER_REPLY_S, _LONGEST_PAUSE_S):
+            return last.trends
+        return await self._trend_reader.read() if self._trend_reader else None
 
     async def _index(self, stored: bytes) -> Index:
         pointer, held = decode_index_pointer(stored), self._snapshot.index if self._snapshot else None
