@@ -1,6 +1,7 @@
 """Puts WARC records in a folder or an object store. A record is durable before its page counts as fetched."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -29,16 +30,18 @@ class Archive:
         self._is_local = isinstance(self._files, LocalFileSystem)
         self.linger_s = 0.02 if self._is_local else 5.0  # how long a batch should gather
         self._path, self._size = "", 0
+        self._lock = threading.Lock()  # a write goes on after the crawl that began it has been stopped
         with self._writing():
             self._files.makedirs(self._folder, exist_ok=True)
 
     def write(self, records: Sequence[bytes]) -> list[Place]:
-        if not records:
-            return []
-        with self._writing():
-            head = b"" if self._can_grow() else self._begin_file()
-            offsets = list(accumulate(map(len, records), initial=self._size + len(head)))
-            self._append(b"".join([head, *records]))
+        with self._lock, self._writing():
+            return self._write(records) if records else []
+
+    def _write(self, records: Sequence[bytes]) -> list[Place]:
+        head = b"" if self._can_grow() else self._begin_file()
+        offsets = list(accumulate(map(len, records), initial=self._size + len(head)))
+        self._append(b"".join([head, *records]))
         self._size = offsets.pop()
         file = self._path if self._is_local else self._files.unstrip_protocol(self._path)
         return [Place(file, offset, len(record)) for offset, record in zip(offsets, records, strict=True)]

@@ -69,12 +69,12 @@ class Frontier:
             for (_, shard), (pause_ms, *batches) in zip(places, await run(self.store, "lease", calls), strict=True)
         ]
 
-    async def borrow(self, url: str) -> Lease | None:
-        """The URL's host, with no tasks, if it may be asked now."""
+    async def borrow(self, url: str) -> tuple[Lease, float] | None:
+        """The URL's host, with no tasks, and its delay in seconds, if it may be asked now."""
         shard, host, _ = locate(url)
         lease = Lease(shard, host, f"{host} {uuid4().hex}", _good_until(), 0)
-        (taken,) = await run(self.store, "borrow", [Call(self.keys.shards[shard], (host, lease.name, TERM_MS))])
-        return lease if taken else None
+        (delay_ms,) = await run(self.store, "borrow", [Call(self.keys.shards[shard], (host, lease.name, TERM_MS))])
+        return None if delay_ms is None else (lease, delay_ms / 1000)
 
     async def renew(self, leases: Collection[Lease]) -> None:
         groups, good_until = defaultdict(list), _good_until()

@@ -1,5 +1,6 @@
 """The stage between fetching and storing: all the work on a body, which goes no further."""
 
+import logging
 from typing import NamedTuple
 
 from multidict import CIMultiDict
@@ -13,6 +14,8 @@ from liverank.crawler.tasks import Task
 from liverank.crawler.warc import response_record
 from liverank.web.extraction import extract
 from liverank.web.versions import Version, has_content, version_of
+
+log = logging.getLogger(__name__)
 
 _BYTES_PER_LINK = 200
 
@@ -44,6 +47,15 @@ class Parsed(NamedTuple):
 
 
 def parse(fetched: Fetched) -> Parsed:
+    """A page that trips a parser fails alone. Otherwise it would come back to end one worker after another."""
+    try:
+        return _parse(fetched)
+    except Exception as error:
+        log.exception("%s could not be parsed", fetched.task.url)
+        return Parsed(fetched.task, fetched.policy, Failure(f"it could not be parsed: {type(error).__name__}"))
+
+
+def _parse(fetched: Fetched) -> Parsed:
     task, policy, response, is_seed = fetched
     if isinstance(response, Failure):
         return Parsed(task, policy, response)

@@ -22,13 +22,15 @@ class Seeding:
     async def catch_up(self, shards: Sequence[int]) -> bool:
         """Returns whether any was behind. A shard counts as up to date only if Redis kept its mark throughout."""
         position, pipeline = self._plan.position, self._store.pipeline()
-        pipeline.set(current_key(self._store.graph), self._plan.number)
         for shard in shards:
-            pipeline.execute_command("INCRBY", self._prefixes[shard] + "applied", 0)
-        _, *applied = await self._store.execute(pipeline)
-        behind = {shard: count for shard, count in zip(shards, applied, strict=True) if count < position}
-        if not behind:
+            pipeline.get(self._prefixes[shard] + "applied")
+        if all(int(count or 0) >= position for count in await self._store.execute(pipeline)):
             return False
+        for shard in shards:
+            pipeline.incrby(self._prefixes[shard] + "applied", 0)
+        pipeline.set(current_key(self._store.graph), self._plan.number)
+        *applied, _ = await self._store.execute(pipeline)
+        behind = {shard: count for shard, count in zip(shards, applied, strict=True) if count < position}
         for shard, seeds in by_shard(self._plan.seeds).items():
             if shard in behind:
                 await self._sow(shard, [url for url in seeds if self._plan.seeds[url] >= behind[shard]], behind[shard])
@@ -70,7 +72,7 @@ class Seeding:
 
     async def _reconsider(self, prefix: str) -> None:
         """Under new rules, links that were passed over may count, and hosts may belong to other regions."""
-        await run(self._store, "unpin", [Call(prefix)])
+        await run(self._store, "reconsider", [Call(prefix)])
         marks, cursor = Marks(self._frontier, "resend"), None
         while cursor != 0:
             with reaching_redis():

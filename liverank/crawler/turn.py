@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from liverank.crawler.admission import Admission
 from liverank.crawler.fetcher import Failure, Fetcher, Limits, Response
 from liverank.crawler.frontier import Frontier
@@ -126,12 +128,14 @@ class Turn:
     async def _request_elsewhere(self, url: str) -> Response | Failure | None:
         """The other host's pace holds too, so it is leased for the one request."""
         deadline = time.monotonic() + _BORROW_WAIT_S
-        while not (lease := await self._with.frontier.borrow(url)):
+        while not (borrowed := await self._with.frontier.borrow(url)):
             if time.monotonic() > deadline:
                 return Failure("it redirects to a host that is busy", may_pass=True, requested=False)
             await asyncio.sleep(0.05)
+        lease, delay_s = borrowed
         self._with.leases.add(lease)
-        turn = Turn(self._with, lease, self._lane, self._plan.policy(url) or Policy())
+        policy = self._plan.policy(url) or Policy()
+        turn = Turn(self._with, lease, self._lane, replace(policy, delay=max(policy.delay, delay_s)))
         result = await turn._request_robots(url)
         await turn._release([])
         self._with.leases.discard(lease)

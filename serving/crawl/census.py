@@ -18,9 +18,9 @@ _SHOWN_DOMAINS = 10
 async def read_crawl(store: Store, plan: Plan) -> Crawl:
     crawl = await _count(store, plan)
     # Shards are counted one by one, and meanwhile work may move to one that has been counted.
-    if crawl.caught_up and (again := await _count(store, plan)).urls != crawl.urls:
-        again.caught_up = False
-        return again
+    if crawl.caught_up:
+        urls, crawl = crawl.urls, await _count(store, plan)
+        crawl.caught_up &= crawl.urls == urls
     return crawl
 
 

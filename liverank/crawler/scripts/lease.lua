@@ -11,7 +11,7 @@ local function due(name)
 end
 
 for _, lease in ipairs(due('leases')) do
-  local host, held = string.match(lease, '^%S+'), call('HGETALL', key('lease:' .. lease))
+  local host, held = string.match(lease, '^%S*'), call('HGETALL', key('lease:' .. lease))
   for place = 1, #held, 2 do call('ZADD', queue(host), held[place + 1], held[place]) end
   call('DEL', key('lease:' .. lease))
   if call('HGET', key('holders'), host) == lease then call('HDEL', key('holders'), host) end
