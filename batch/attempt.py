@@ -6,6 +6,7 @@ the manifest, the pointer to the view, and the deletion of older bases. Whatever
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from batch.pagerank import Solution, rank_shards
 from batch.shuffle import Shuffle
 from batch.view import Table, switch, write_table
 from liverank.codec import encode
+from liverank.errors import UnavailableError
 from liverank.events import now_ms
 from liverank.graph.model import BATCH_TOLERANCE
 from liverank.kafka.bases import load_partitions, write_base
@@ -94,4 +96,5 @@ class Attempt:
         if 0 in self.shuffle.numbers:
             pipeline = self.store.pipeline()
             pipeline.set(self.store.keys.progress, encode(Progress(self.number, stage, rounds, error_bound)))
-            await self.store.execute(pipeline)
+            with suppress(UnavailableError):  # Redis may be back by the time that the run needs it
+                await self.store.execute(pipeline)

@@ -26,8 +26,8 @@ decode_definition = Decoder[Definition](Definition)
 def gather_seeds(names: Sequence[str], file: str | Path | None) -> dict[str, float]:
     """The seeds as `Model` has them."""
     weights = dict.fromkeys(names, 1.0)
-    if "" in weights:
-        raise InputError("--seed needs the name of a page")
+    if any(not name or name.encode(errors="replace").decode() != name for name in names):
+        raise InputError("--seed needs the name of a page, in UTF-8")
     if file:
         from liverank.files.seeds import read_seeds  # polars is slow to import, and most processes have no use for it
 

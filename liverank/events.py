@@ -1,5 +1,6 @@
 """The public JSON events, and what makes one valid. docs/events.md describes them for producers."""
 
+import re
 import time
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -164,4 +165,8 @@ def split_events(text: bytes) -> list[bytes]:
         values = [bytes(value) for value in _decode_values(text)]
         return [bytes(item) for value in values for item in (_decode_array(value) if value[:1] == b"[" else [value])]
     except _JSON_ERRORS as error:
-        raise InputError(str(error)) from None
+        place = re.search(r"\(byte (\d+)\)", str(error))
+        line = text.count(b"\n", 0, int(place[1]) if place else len(text.rstrip())) + 1
+        raise InputError(
+            f"{error}, in line {line}" if line > 1 and isinstance(error, msgspec.DecodeError) else str(error)
+        ) from None

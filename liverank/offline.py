@@ -34,7 +34,7 @@ def rank_batches(
     bound = solve_alone(shard, tolerance) if iterations is None else take_power_steps(shard, iterations)
     slots = shard.pages()
     pages = pl.Series(names.of(shard.ids[slots]), dtype=pl.Binary).cast(pl.String)
-    return Ranking(rank_table(pages, shard.slots.rank[slots]), shard.link_count, bound)
+    return Ranking(rank_table(pages, shard.slots.rank[slots], bound), shard.link_count, bound)
 
 
 def _check_seeds(seeds: list[str], shard: Shard) -> None:

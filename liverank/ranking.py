@@ -11,17 +11,20 @@ from liverank.arrays import Floats, Longs
 if TYPE_CHECKING:
     import polars as pl
 
-_SAME = 1e-12  # ranks this close, as a fraction, differ only by rounding
+# Beside a largest restart of 1. With seeds, a page that can no longer be reached only decays towards 0.
+NEGLIGIBLE_RANK = 1e-10
+_LIVE_SPREAD = 2e-3  # the most, as a fraction, by which ranks that are truly equal differ in a settled view
 
 
 class Scale(NamedTuple):
-    lowest: float  # of the positive ranks
+    lowest: float  # of the ranks that are not negligible
     highest: float
+    error: float  # the bound, in the units of these ranks
 
     def scores(self, ranks: Floats) -> Floats:
         """Where each rank stands between the lowest and the highest, on a logarithmic scale."""
-        if not self.highest > self.lowest * (1 + _SAME):
-            return np.where(ranks > 0, 100.0, 0.0)
+        if not self.highest - self.lowest > min(self.error, _LIVE_SPREAD * self.lowest):
+            return np.where(ranks > NEGLIGIBLE_RANK, 100.0, 0.0)
         logarithms = np.log(np.maximum(ranks, self.lowest)) - np.log(self.lowest)
         scores: Floats = 100 * np.minimum(logarithms / (np.log(self.highest) - np.log(self.lowest)), 1)
         return scores
@@ -39,10 +42,11 @@ def best_pages(pages: Iterable[tuple[bytes, float]], count: int) -> list[tuple[b
     return heapq.nsmallest(count, pages, key=lambda page: (-page[1], page[0]))
 
 
-def rank_table(pages: "pl.Series", ranks: Floats) -> "pl.DataFrame":
+def rank_table(pages: "pl.Series", ranks: Floats, error_bound: float) -> "pl.DataFrame":
     """`page`, `rank` and `score` in the order of `best_pages`, from ranks of any sum."""
     import polars as pl  # slow to import, and workers have no use for it
 
-    scale = Scale(ranks.min(initial=np.inf, where=ranks > 0), ranks.max(initial=0))
-    table = pl.DataFrame({"page": pages, "rank": ranks / (ranks.sum() or 1), "score": scale.scores(ranks)})
+    total = ranks.sum() or 1
+    scale = Scale(ranks.min(initial=np.inf, where=ranks > NEGLIGIBLE_RANK), ranks.max(initial=0), error_bound * total)
+    table = pl.DataFrame({"page": pages, "rank": ranks / total, "score": scale.scores(ranks)})
     return table.sort("rank", "page", descending=[True, False])

@@ -14,6 +14,7 @@ from liverank.limits import MAX_PARTITIONS
 PREFIX = "LIVERANK_"
 DEFAULT_GRAPH = "default"
 STACK_FILE = "stack.json"
+STACK_LOCK = "stack.lock"
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -40,8 +41,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         for flag, count in (("--partitions", self.partitions), ("--event-partitions", self.event_partitions)):
             if count is not None and not 1 <= count <= MAX_PARTITIONS:
                 raise InputError(f"{flag} must be from 1 to {MAX_PARTITIONS}, not {count}")
-        if self.redis is not None and not self.redis.startswith(("redis://", "rediss://")):
-            raise InputError("--redis (LIVERANK_REDIS) must be a redis:// or rediss:// URL")
+        if self.redis is not None and not re.fullmatch(
+            r"rediss?://(.*@)?(\[.*\]|[^:/?]+)(:\d{1,5})?(/\d*)?(\?.*)?", self.redis
+        ):
+            raise InputError("--redis (LIVERANK_REDIS) must be a URL such as redis://host:6379/0 or rediss://...")
         if self.kafka is not None and not re.fullmatch(r"[^,/\s]+:\d+(\s*,\s*[^,/\s]+:\d+)*", self.kafka):
             raise InputError(f"--kafka (LIVERANK_KAFKA) takes host:port, separated by commas, not {self.kafka!r}")
 
@@ -71,14 +74,26 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             return Service(self.kafka, self.redis, self.graph or DEFAULT_GRAPH)
         if self.kafka or self.redis:
             raise InputError("set both of --kafka and --redis (LIVERANK_KAFKA, LIVERANK_REDIS), or neither")
-        try:
-            local = msgspec.json.decode((self.folder / STACK_FILE).read_bytes(), type=Service)
-        except FileNotFoundError:
+        if not _has_running_stack(self.folder):
             raise UnavailableError(
                 f"no liverank is running on {self.folder}: start one with `liverank up`, name its folder with --data, "
                 "or set LIVERANK_KAFKA and LIVERANK_REDIS"
-            ) from None
+            )
+        local = msgspec.json.decode((self.folder / STACK_FILE).read_bytes(), type=Service)
         return msgspec.structs.replace(local, graph=self.graph or local.graph)
+
+
+def _has_running_stack(folder: Path) -> bool:
+    """A stack that was killed leaves its addresses behind, but not its lock."""
+    from filelock import FileLock, Timeout
+
+    if not (folder / STACK_FILE).exists():
+        return False
+    try:
+        with FileLock(folder / STACK_LOCK, blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 class Service(msgspec.Struct, frozen=True):

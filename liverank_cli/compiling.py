@@ -42,12 +42,12 @@ def compile_all() -> None:
     from stream.messages import Update
 
     rows, partition = EventRows(), Partition(Model(), 0, 1)
-    rows.add([Page("a", ["b"])], 0, 0)
+    rows.add([Page("a", ["b", "c"]), Page("b", ["a"])], 0, 0)
     partition.read(LogRecord(offset, 0, wave[0][1]) for offset, wave in enumerate(waves(rows.batch(), 1)))
     live = LiveShard(partition)
     live.step()
     LiveView(live, Keys("")).writes("", 0.0)
-    Inflow(partition.shard).receive(Update(0, 0, 0, 1, 0, 0.0, True, partition.shard.ids, np.zeros(2)))
+    Inflow(partition.shard).receive(Update(0, 0, 0, 1, 0, 0.0, True, partition.shard.ids, np.zeros(3)))
     solve_alone(partition.shard, BATCH_TOLERANCE)
     task = Task(partition.shard, BATCH_TOLERANCE)
     task.expect(task.targets())

@@ -103,4 +103,4 @@ async def _await_ranks(backend: Backend, graph: KafkaGraph) -> None:
     ends = await graph.kafka.end_offsets(graph.topics.events, graph.definition.event_partitions)
     if not any(member.role == "stream" for member in await list_members(graph)):
         say("The pages are in Kafka, but no stream worker is running to take them in. Waiting for one.")
-    await wait_for_events(graph, backend.reader, dict(enumerate(ends)), float("inf"), traffic=False)
+    await wait_for_events(backend.kafka, backend.reader, dict(enumerate(ends)), float("inf"), traffic=False)

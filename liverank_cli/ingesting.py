@@ -1,6 +1,5 @@
 """Sends files to Kafka: links to the log, and visits and searches to the traffic topic."""
 
-import asyncio
 import pickle
 from collections.abc import Iterator
 from tempfile import TemporaryFile
@@ -15,8 +14,10 @@ from liverank.files.inputs import Inputs
 from liverank.graph.changes import Batch
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.members import list_members
+from liverank.settings import Settings
 from liverank.traffic.blocks import traffic_waves
 from liverank_cli.output import say
+from liverank_cli.running import with_backend
 from serving.backend import Backend
 from serving.waiting import wait_for_events
 
@@ -29,7 +30,7 @@ class _Spool:
         self.count = 0
         self.has_links = self.has_traffic = False
 
-    def filling(self, inputs: Inputs) -> Iterator[bool]:
+    def filling(self, inputs: Inputs) -> Iterator[None]:
         """Takes one batch a step."""
         for batch in inputs.links_and_traffic():
             if isinstance(batch, Batch):
@@ -38,7 +39,7 @@ class _Spool:
             elif batch is not None:
                 self.has_traffic = True
                 self._add(traffic_waves(batch.rows, self._partitions, batch.source, batch.origin), is_traffic=True)
-            yield True
+            yield
         self._file.seek(0)
 
     def _add(self, cut: Iterator[Wave], is_traffic: bool) -> None:
@@ -54,22 +55,27 @@ class _Spool:
             raise UnavailableError(f"{error}. Some rows may have been taken; it is safe to ingest again") from error
 
 
-async def ingest_files(backend: Backend, inputs: Inputs, wait_s: float | None) -> None:
+def ingest_files(settings: Settings, inputs: Inputs, wait_s: float | None) -> None:
     """Reads all the files before sending anything, so that a bad row leaves the graph as it was."""
-    graph = await backend.kafka.open()
+    partitions = with_backend(settings, lambda backend: backend.kafka.open()).definition.partitions
     console = Console(stderr=True)
     with TemporaryFile(prefix="liverank-") as file, Progress(console=console) as progress:
-        spool = _Spool(file, graph.definition.partitions)
-        reading, steps = progress.add_task("Reading", total=1), spool.filling(inputs)
-        while await asyncio.to_thread(next, steps, False):
+        spool, reading = _Spool(file, partitions), progress.add_task("Reading", total=1)
+        for _ in spool.filling(inputs):
             progress.update(reading, completed=inputs.fraction_read)
         progress.update(reading, completed=1)
-        for _ in progress.track(range(spool.count), description="Sending"):
-            await spool.send_next(graph)
-    for account in inputs.accounts:
-        say(account)
-    if wait_s is not None:
-        await _wait(backend, graph, spool, wait_s, console)
+
+        async def send(backend: Backend) -> None:
+            graph = await backend.kafka.open()
+            for _ in progress.track(range(spool.count), description="Sending"):
+                await spool.send_next(graph)
+            progress.stop()
+            for account in inputs.accounts:
+                say(account)
+            if wait_s is not None:
+                await _wait(backend, graph, spool, wait_s, console)
+
+        with_backend(settings, send)
 
 
 async def _wait(backend: Backend, graph: KafkaGraph, sent: _Spool, wait_s: float, console: Console) -> None:
@@ -77,7 +83,7 @@ async def _wait(backend: Backend, graph: KafkaGraph, sent: _Spool, wait_s: float
         say("No worker is running for this graph yet. Waiting for one.")
     awaited = "counts" if sent.has_traffic and not sent.has_links else "ranks"
     with console.status(f"Waiting for the {awaited}"):
-        if not await wait_for_events(graph, backend.reader, {}, wait_s, traffic=sent.has_traffic):
+        if not await wait_for_events(backend.kafka, backend.reader, {}, wait_s, traffic=sent.has_traffic):
             cause = " (only a stream worker counts visits and searches)" if sent.has_traffic else ""
             raise UnavailableError(f"the rows are in Kafka, but {awaited} did not reflect them in {wait_s:g} s{cause}")
     if awaited == "ranks":

@@ -2,9 +2,8 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict
 from http.client import HTTPConnection, HTTPException
 from ipaddress import ip_address
 from os import environ
@@ -19,7 +18,6 @@ from liverank.definition import propose
 from liverank.errors import InputError
 from liverank.settings import DEFAULT_GRAPH, Service, Settings
 from liverank_cli.commands.crawl import check_contact
-from liverank_cli.options import ColumnFlags
 from liverank_cli.output import say
 from liverank_cli.running import with_backend
 from liverank_cli.stack.folder import claimed
@@ -66,9 +64,9 @@ def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
         yield service
 
 
-def ingest_with(service: Service, files: Sequence[Path], columns: ColumnFlags) -> None:
+def ingest_with(service: Service, files: Sequence[Path], reading: Mapping[str, object]) -> None:
     """In a process of its own, so that the memory it takes is given back."""
-    flags = {f"LIVERANK_{name.upper()}": str(value) for name, value in asdict(columns).items() if value is not None}
+    flags = {f"LIVERANK_{name.upper()}": str(value) for name, value in reading.items() if value is not None}
     command = [*_LIVERANK, "ingest", "--wait", "--", *map(str, files)]
     if code := subprocess.run(command, env=environ | _SETTLED | flags | service.environment(), check=False).returncode:
         raise typer.Exit(code)
@@ -94,6 +92,7 @@ def _children(service: Service, settings: Settings, layout: "Layout", address: s
     environment["LIVERANK_DATA"] = str(settings.folder.absolute())
     environment["LIVERANK_ARCHIVE"], environment["LIVERANK_CONTACT"] = layout.archive or "", layout.contact or ""
     environment["LIVERANK_SEARCH_SAMPLE_RATE"] = str(layout.search_sample_rate)
+    environment["LIVERANK_ALLOW_HOST"] = " ".join([layout.host, *(layout.allow_host or ())])
     counts = {"stream": layout.stream_workers, "batch": layout.batch_workers, "crawl": layout.crawl_workers}
     for layer, count in counts.items():
         for number in range(1, count + 1):

@@ -1,6 +1,5 @@
 """Assembles the `liverank` command."""
 
-import os
 import sys
 from typing import Any
 
@@ -40,11 +39,10 @@ for name in ("crawl", "stream", "batch"):
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="liverank")
-    except LiverankError as error:
+    except (LiverankError, OSError) as error:
         lines = (printable(line) for line in str(error).split("\n"))
         print("liverank:", "\n".join(lines), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
-    except BrokenPipeError:  # as after `| head`
-        os._exit(0)

@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
@@ -26,6 +25,7 @@ Limit = Annotated[int, option("limit", "How many to print.", min=1)]
 OneLayer = Annotated[Literal["live", "batch"] | None, option("layer", "Read this layer's view alone.")]
 Timeout = Annotated[float, option("timeout", "Give up waiting after this many seconds.", min=0)]
 Host = Annotated[str, option("host", "The address that the API listens on.")]
+AllowHost = Annotated[list[str] | None, option("allow-host", "A DNS name that the API answers to.", metavar="NAME")]
 Port = Annotated[int, option("port", "The API's port.", min=1, max=65535)]
 Damping = Annotated[float | None, option("damping", "The chance of following a link.", show_default="0.85")]
 Seed = Annotated[list[str] | None, option("seed", "Restart only at this page. Repeat it for more.", metavar="PAGE")]
@@ -33,7 +33,6 @@ Seeds = Annotated[str | None, option("seeds", "A file of seeds: page,weight.", m
 SampleRate = Annotated[float, option("search-sample-rate", "The share of search events to keep. Counts scale back.")]
 Graph = Annotated[str | None, option("graph", "The graph's name.", show_default="default")]
 Data = Annotated[str | None, option("data", "The local stack's data folder.", metavar="DIR")]
-FILES_HELP = "Edge lists: CSV, TSV, spaces or Parquet, perhaps compressed. - is standard input."
 
 
 def _servers(
@@ -74,7 +73,6 @@ class ColumnFlags:
 
 
 Columns = Annotated[ColumnFlags, ColumnFlags]
-Files = Annotated[list[Path], typer.Argument(help=FILES_HELP, exists=True, dir_okay=False, allow_dash=True)]
 
 
 def with_option_groups(function: Callable[..., Any]) -> Callable[..., Any]:

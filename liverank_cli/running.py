@@ -20,8 +20,12 @@ def with_backend(settings: Settings, work: Callable[[Backend], Awaitable[Result]
         async with Backend(settings) as backend:
             return await work(backend)
 
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # what matters of it ends up in an error
-    return uvloop.run(run())
+    clients = logging.getLogger("aiokafka")
+    clients.setLevel(logging.CRITICAL)  # what matters of it ends up in an error
+    try:
+        return uvloop.run(run())
+    finally:
+        clients.setLevel(logging.NOTSET)
 
 
 def until_stopped(work: Coroutine[Any, Any, None]) -> None:

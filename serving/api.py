@@ -1,40 +1,35 @@
 """Assembles the REST API."""
 
-import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
 from litestar import Litestar
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 
-from liverank.errors import UnavailableError
 from liverank.limits import MAX_BODY_BYTES
 from liverank.settings import Settings
 from serving.backend import Backend
+from serving.guard import guard
 from serving.openapi import openapi
 from serving.problems import problem
 from serving.routes import crawl, health, ranks, sketches, suggest, writes
 
-log = logging.getLogger(__name__)
-
 _ROUTES = (ranks, writes, sketches, suggest, crawl, health)
 
 
-def create_app(settings: Settings) -> Litestar:
+def create_app(settings: Settings, allowed_hosts: Collection[str] = ()) -> Litestar:
     @asynccontextmanager
     async def connected(app: Litestar) -> AsyncIterator[None]:
         async with Backend(settings) as app.state.backend:
-            try:
-                await app.state.backend.kafka.open()
-            except UnavailableError as error:
-                log.warning("serving reads only, for now: %s", error)
             yield
 
     return Litestar(
         [openapi, *(handler for module in _ROUTES for handler in module.HANDLERS)],
         lifespan=[connected],
+        middleware=[partial(guard, allowed_hosts=allowed_hosts)],
         exception_handlers={Exception: problem},
         request_max_body_size=MAX_BODY_BYTES,
         logging_config=None,

@@ -38,7 +38,9 @@ class Backend:
         async with self.kafka.graph() as graph:
             before = await read_runs(graph)
             request = await record_run(graph, Requested())
-            finished = await wait_for_run(self.reader, request, wait_s) and last_run(await read_runs(graph))
+        finished = None
+        if await wait_for_run(self.reader, request, wait_s):
+            finished = last_run(await read_runs(await self.kafka.open()))
         if finished and not await wait_for_indexes(self.reader.store, request, deadline - time.monotonic()):
             finished.state = "indexing"
         return finished or BatchRun(before.generation + 1 + bool(before.running), "requested")

@@ -49,7 +49,7 @@ async def export(reader: Reader, layer: Layer | None) -> tuple[View, "pl.DataFra
     entries = _entries(values)
     names = await names_of(reader.store, entries["id"], len(view.tables))
     pages = pl.Series(names, dtype=pl.Binary).cast(pl.String)
-    return view, await asyncio.to_thread(rank_table, pages, entries["rank"].copy())
+    return view, await asyncio.to_thread(rank_table, pages, entries["rank"].copy(), view.error_bound)
 
 
 def _peak_fields(view: View) -> Fields:

@@ -36,6 +36,8 @@ def _view(
     layer: Layer, generation: int, bound: float, offsets: list[int], keys: list[str], summaries: Sequence[Summary]
 ) -> View:
     as_of_ms = max(summary.as_of_ms for summary in summaries)
+    total = sum(summary.total for summary in summaries) or 1.0
+    lowest, highest = min(summary.lowest for summary in summaries), max(summary.highest for summary in summaries)
     return View(
         layer,
         generation,
@@ -44,8 +46,8 @@ def _view(
         [(key, summary.bits) for key, summary in zip(keys, summaries, strict=True)],
         sum(summary.pages for summary in summaries),
         sum(summary.links for summary in summaries),
-        sum(summary.total for summary in summaries) or 1.0,
-        Scale(min(summary.lowest for summary in summaries), max(summary.highest for summary in summaries)),
+        total,
+        Scale(lowest, highest, bound * total),
         iso_time(as_of_ms) if as_of_ms else None,
     )
 

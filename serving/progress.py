@@ -29,7 +29,3 @@ async def applied_lag(reader: Reader, ends: Ends, view: View | None = None) -> i
         lag = lag or behind(await sketch_offsets(reader, LINKS, ends.log), ends.log)
     # A worker writes a partition's other tables of traffic before this one, so it speaks for all.
     return lag + behind(await sketch_offsets(reader, TRAFFIC, ends.traffic), ends.traffic)
-
-
-async def traffic_lag(reader: Reader, ends: list[int]) -> int:
-    return behind(await sketch_offsets(reader, TRAFFIC, ends), ends)

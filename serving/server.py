@@ -11,7 +11,7 @@ from serving.api import create_app
 _STOP_GRACE_S = 5
 
 
-def serve(settings: Settings, host: str, port: int) -> None:
+def serve(settings: Settings, host: str, port: int, allowed_hosts: list[str]) -> None:
     server = Granian(
         "serving.api",
         address=host,
@@ -23,4 +23,4 @@ def serve(settings: Settings, host: str, port: int) -> None:
         workers_kill_timeout=_STOP_GRACE_S,
         log_dictconfig={"handlers": {name: {"class": "logging.StreamHandler"} for name in ("console", "access")}},
     )
-    server.serve(target_loader=partial(create_app, settings), wrap_loader=False)
+    server.serve(target_loader=partial(create_app, settings, allowed_hosts), wrap_loader=False)

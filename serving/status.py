@@ -16,7 +16,7 @@ from serving.answers import BatchRun, Status
 from serving.crawl.census import read_crawl
 from serving.crawl.orders import read_plan
 from serving.kafka_link import KafkaLink
-from serving.progress import behind, traffic_lag
+from serving.progress import applied_lag, behind
 from serving.reader import Reader
 
 _KAFKA_WAIT_S = 5
@@ -84,5 +84,5 @@ async def _add_view(status: Status, reader: Reader, ends: Ends | None) -> None:
     status.pages, status.links, status.generation = view.pages, view.links, view.generation
     status.error_bound, status.layer, status.as_of = view.error_bound, view.layer, view.as_of
     if ends is not None and status.lag is not None:
-        status.lag += behind(view.offsets, ends.log) + await traffic_lag(reader, ends.traffic)
+        status.lag += await applied_lag(reader, ends, view)
         status.settled = status.lag == 0 and view.reflects(ends.log)

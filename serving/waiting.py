@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
 from liverank.errors import UnavailableError
-from liverank.kafka.graphs import Ends, KafkaGraph
+from liverank.kafka.graphs import Ends
 from liverank.typeahead.keys import KINDS
 from liverank.typeahead.layout import SuggestKeys, decode_index_pointer
 from liverank.view.store import Store
-from serving.progress import traffic_lag
+from serving.kafka_link import KafkaLink
+from serving.progress import applied_lag
 from serving.reader import Reader
 
 LEASE_S = 0.05  # how long an API process goes by what it has last read of the suggestions and their rules
@@ -19,7 +20,7 @@ _LONGEST_PAUSE_S = 0.1
 
 
 async def wait_for_events(
-    graph: KafkaGraph, reader: Reader, event_ends: Mapping[int, int], timeout_s: float, traffic: bool = True
+    link: KafkaLink, reader: Reader, event_ends: Mapping[int, int], timeout_s: float, traffic: bool = True
 ) -> bool:
     """Once the gateway has passed `event_ends`, the events are in the log or the traffic topic.
 
@@ -30,11 +31,13 @@ async def wait_for_events(
     async def applied() -> bool:
         nonlocal ends
         if ends is None:
-            positions = await graph.gateway_positions()
-            if any(positions[partition] < end for partition, end in event_ends.items()):
-                return False
-            ends = await graph.ends()
-        return (await reader.view()).reflects(ends.log) and not (traffic and await traffic_lag(reader, ends.traffic))
+            async with link.graph() as graph:
+                positions = await graph.gateway_positions()
+                if any(positions[partition] < end for partition, end in event_ends.items()):
+                    return False
+                ends = await graph.ends() if traffic else Ends(await graph.log_ends(), [])
+        view = await reader.view()
+        return view.reflects(ends.log) and not await applied_lag(reader, ends, view)
 
     return await _until(applied, timeout_s)
 
@@ -63,9 +66,11 @@ async def wait_for_indexes(store: Store, request: int, timeout_s: float) -> bool
 
 async def _until(condition: Callable[[], Awaitable[bool]], timeout_s: float) -> bool:
     started = time.monotonic()
-    while (waited := time.monotonic() - started) < timeout_s:
-        with suppress(UnavailableError):  # what was sent is safe in Kafka, so an outage is only a delay
-            if await condition():
-                return True
-        await asyncio.sleep(min(max(waited / 10, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S))
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout_s):
+            while True:
+                with suppress(UnavailableError):  # what was sent is safe in Kafka, so an outage is only a delay
+                    if await condition():
+                        return True
+                await asyncio.sleep(min(max((time.monotonic() - started) / 10, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S))
     return False

@@ -7,12 +7,11 @@ it also holds every other partition's vector, or it would undo the ranks that it
 from liverank.graph import push
 from liverank.graph.model import LIVE_TOLERANCE
 from liverank.partition import Partition
+from liverank.ranking import NEGLIGIBLE_RANK
 from liverank.view.layout import Exchanged
 from stream.inflow import Inflow
 from stream.messages import Ask, Message
 from stream.outflow import Outflow
-
-_NEGLIGIBLE_RANK = 1e-12  # beside a largest restart of 1; lets ranks that decay towards 0 come to rest
 
 
 def resting_residual(damping: float) -> float:
@@ -74,7 +73,8 @@ class LiveShard:
 
     def step(self) -> list[Message]:
         """One round of pushes, and all that the other partitions must hear after it."""
-        graph, absolute = self.partition.shard.graph, self._relative * _NEGLIGIBLE_RANK
+        graph = self.partition.shard.graph
+        absolute = self._relative * NEGLIGIBLE_RANK / 100  # lets ranks that decay towards 0 come to rest
         if not self.ready and all(inflow.in_step for inflow in self._inflows.values()):
             self.ready = True
             push.check_all(graph)

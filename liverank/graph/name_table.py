@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from liverank.arrays import Bytes, Ids, Ints, Longs, Mask, with_room
+from liverank.arrays import Bytes, Ids, Ints, Longs, with_room
 from liverank.errors import LiverankError
 from liverank.graph.index import Index
 from liverank.kernel import kernel
@@ -36,9 +36,6 @@ class NameTable:
             first = self.texts(numbers[clash : clash + 1])[0]
             second = names.text[ends[clash - 1] if clash else 0 : ends[clash]]
             log.error("%r and %r have the same id and count as one page", bytes(first[:-1]), bytes(second[:-1]))
-
-    def has(self, ids: Ids) -> Mask:
-        return np.isin(ids, self.ids)
 
     def of(self, ids: Ids) -> list[bytes]:
         known = len(self)

@@ -19,6 +19,13 @@ from liverank.kernel import kernel
 
 _SKIPPED = 0.1  # of the mean residual: a page with less waits for a later round
 _MAX_CHECKS = 4
+# Ranks that are truly equal should come out equal, so that they are listed by name. On a small graph it costs little to
+# go on until they differ by less than the precision that is shown.
+_POLISHED_PAGES = 10_000
+_POLISHED = 1e-13
+_POLISHING_ROUNDS = 150
+_DROPPED_BITS = 22
+_EVENING_ERROR = 2 * 2.0 ** (_DROPPED_BITS - 53)
 
 
 class Figures(NamedTuple):
@@ -48,18 +55,31 @@ def solve(shard: Shard, tolerance: float) -> Generator[Figures, Figures, float]:
     def measure() -> Figures:
         return own._replace(residual_norm=_norm(residual), total=float(rank.sum()))
 
-    for _ in range(_MAX_CHECKS):
-        shard.recompute_residuals()
-        yield own
-        everyone = yield measure()
-        bound = everyone.bound(damping)
-        if bound <= tolerance:
-            return bound
-        while everyone.bound(damping) > max(tolerance, 2 * rounding):
+    def improve(everyone: Figures, goal: float) -> Generator[Figures, Figures, None]:
+        """Goes on past the tolerance towards `goal`, but only for so long."""
+        spare_rounds = _POLISHING_ROUNDS
+        while spare_rounds and (bound := everyone.bound(damping)) > max(goal, 2 * rounding):
+            spare_rounds -= bound <= tolerance
             before = measure()
             push.sweep(shard.graph, 0.0, _SKIPPED * everyone.residual_norm / everyone.pages)
             everyone = yield before._replace(residual_sum=float(residual.sum()))
             _rescale(rank, residual, restart, everyone.restart_sum / (everyone.restart_sum - everyone.residual_sum))
+
+    evening_error = _EVENING_ERROR if tolerance > 10 * _EVENING_ERROR else 0.0
+    tolerance -= evening_error
+    for check in range(_MAX_CHECKS):
+        shard.recompute_residuals()
+        yield own
+        everyone = yield measure()
+        if not everyone.pages:
+            return 0.0
+        bound = everyone.bound(damping)
+        goal = min(tolerance, _POLISHED) if everyone.pages <= _POLISHED_PAGES and not check else tolerance
+        if bound <= goal:
+            if evening_error:
+                _even_out(rank, residual)
+            return bound + evening_error
+        yield from improve(everyone, goal)
     raise InputError(f"a bound of {tolerance:g} is out of floating point's reach here; the best is {bound:.1e}")
 
 
@@ -89,6 +109,16 @@ def take_power_steps(shard: Shard, steps: int) -> float:
             rank[:] = np.maximum(stepped, 0)
     # One more step would move the ranks by the residual of the equation whose restarts sum to what the links lose.
     return error_bound(_norm(stepped - rank), 1.0, shard.graph.damping)
+
+
+def _even_out(rank: Floats, residual: Floats) -> None:
+    """Takes a last step on all pages at once, which gives pages with the same in-links the same rank, and rounds.
+
+    The step cannot raise the bound.
+    """
+    np.maximum(rank + residual, 0, out=rank)
+    bits = rank.view(np.uint64)
+    bits[:] = (bits + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS << _DROPPED_BITS
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Opens a graph, creating it if this is the first command to reach Kafka. Any number may try at once."""
 
 import asyncio
+import logging
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from liverank.kafka.chunks import Assembler
 from liverank.kafka.client import Kafka
 from liverank.kafka.topics import Layout, Topics
 from liverank.settings import Settings
+
+log = logging.getLogger(__name__)
 
 _MAX_REPLICAS = 3
 
@@ -62,6 +65,11 @@ async def open_graph(kafka: Kafka, settings: Settings) -> KafkaGraph:
         await kafka.send_chunked(topics.definition, 0, proposal)
         definition = await _first_definition(kafka, topics)
         assert definition
+        if encode(definition) == proposal:
+            graph, damping = kafka.service.graph, definition.model.damping
+            log.warning(
+                "Created the graph %s, with damping %g and %d partitions.", graph, damping, definition.partitions
+            )
     check_agreement(settings, definition, kafka.service.graph)
     await create_topics(kafka, [layout for layout in topics.layouts(definition) if layout.name not in present])
     await _check_partitions(kafka, topics.layouts(definition))

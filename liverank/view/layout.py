@@ -79,7 +79,7 @@ class Summary(Record):
     pages: int
     links: int
     total: float
-    lowest: float  # of the positive ranks
+    lowest: float  # of the ranks that are not negligible
     highest: float
     as_of_ms: int
 

@@ -8,6 +8,7 @@ from liverank.arrays import Floats, Ids, Ints, Longs, Mask, padded
 from liverank.graph.slots import BLOCK, EXISTS, OWN, Graph
 from liverank.kernel import kernel
 from liverank.partition import Partition
+from liverank.ranking import NEGLIGIBLE_RANK
 from liverank.view.buckets import Buckets, cut_fields
 from liverank.view.layout import ENTRY, PEAKS_PER_FIELD, Field, Summary, peaks_field
 
@@ -126,7 +127,7 @@ def _fill(
                 entries[count]["id"], entries[count]["rank"] = ids[slot], rank
                 count += 1
                 total, highest = total + rank, max(highest, rank)
-                lowest = min(lowest, rank) if rank > 0 else lowest
+                lowest = min(lowest, rank) if rank > NEGLIGIBLE_RANK else lowest
         starts[place] = first
         figures.pages[bucket], figures.total[bucket] = count - first, total
         figures.lowest[bucket], figures.highest[bucket] = lowest, highest

@@ -68,6 +68,10 @@ class Store:
             socket_connect_timeout=_TIMEOUT_S,
             redis_connect_func=self._greet,
         )
+        try:
+            pool.make_connection()  # type: ignore[no-untyped-call]
+        except TypeError as error:
+            raise InputError(f"the Redis URL has an option that is not known: {error}") from None
         self.redis: Any = Redis.from_pool(pool)
 
     async def __aenter__(self) -> Self:

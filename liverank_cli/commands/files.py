@@ -25,14 +25,13 @@ from liverank_cli.output import print_json, ranks_table, say
 if TYPE_CHECKING:
     from liverank.files.inputs import Options
 
-Files = Annotated[
-    list[Path],
-    typer.Argument(
-        help="Edge lists, WARC or WAT files or folders of them, and for ingest logs. - is standard input.",
-        exists=True,
-        allow_dash=True,
-    ),
-]
+FILES = typer.Argument(
+    help="Edge lists, WARC or WAT files or folders of them, and for ingest logs. - is standard input.",
+    exists=True,
+    allow_dash=True,
+)
+Files = Annotated[list[Path], FILES]
+Site = Annotated[str | None, option("site", "The site that access logs are from.", metavar="URL")]
 Profile = Annotated[
     Literal["raw", "site", "web"] | None,
     option("profile", "Which links count.", show_default="raw for edge lists, site for archives"),
@@ -97,17 +96,15 @@ def ingest(
     files: Files,
     reading: Reading,
     settings: GraphSettings,
-    site: Annotated[str | None, option("site", "The site that access logs are from.", metavar="URL")] = None,
+    site: Site = None,
     wait: Annotated[bool, option("wait", "Return when ranks and counts reflect the files.")] = False,
     timeout: Timeout = 3600,
 ) -> None:
     """Add the links in files to the service's graph, and the visits and searches in logs to its counts."""
     from liverank.files.inputs import Inputs
     from liverank_cli.ingesting import ingest_files
-    from liverank_cli.running import with_backend
 
-    inputs = Inputs(files, replace(reading, site=site))
-    with_backend(settings, lambda backend: ingest_files(backend, inputs, timeout if wait else None))
+    ingest_files(settings, Inputs(files, replace(reading, site=site)), timeout if wait else None)
 
 
 COMMANDS: Commands = {"rank": rank, "ingest": ingest}

@@ -2,21 +2,22 @@
 
 import signal
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from msgspec.structs import replace
 
 from liverank_cli.commands.crawl import Archive, Contact
-from liverank_cli.options import FILES_HELP, Columns, Commands, GraphSettings, Host, Port, SampleRate, option
+from liverank_cli.commands.files import FILES, Format, Profile, Site
+from liverank_cli.options import AllowHost, Columns, Commands, GraphSettings, Host, Port, SampleRate, option
 
 
 @dataclass(frozen=True)
 class Layout:
     host: Host = "127.0.0.1"
     port: Port = 8000
+    allow_host: AllowHost = None
     kafka_port: Annotated[int, option("kafka-port", "The local Kafka's port.", min=1, max=65535)] = 9092
     stream_workers: Annotated[int, option("stream-workers", "0 turns the speed layer off.", min=0)] = 1
     batch_workers: Annotated[int, option("batch-workers", "0 turns the batch layer off.", min=0)] = 2
@@ -33,14 +34,17 @@ def up(
     layout: LayoutFlags,
     settings: GraphSettings,
     columns: Columns,
-    files: Annotated[list[Path] | None, typer.Argument(help=FILES_HELP, exists=True, dir_okay=False)] = None,
+    files: Annotated[list[Path] | None, FILES] = None,
+    profile: Profile = None,
+    format: Format = None,
+    site: Site = None,
 ) -> None:
     """Run the whole service here until Ctrl-C, and ingest any files named. The data stays."""
     from liverank_cli.local_service import ingest_with, local_service
 
     with suppress(KeyboardInterrupt), local_service(settings, layout) as service:
         if files:
-            ingest_with(service, files, columns)
+            ingest_with(service, files, asdict(columns) | {"profile": profile, "format": format, "site": site})
         while True:
             signal.pause()
 

@@ -1,20 +1,23 @@
 """The commands that a cluster runs."""
 
 import math
-from typing import Annotated
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec.structs import replace
 
-from liverank.errors import InputError
-from liverank_cli.options import Commands, GraphSettings, Host, Port, SampleRate, option
+from liverank.errors import InputError, UnavailableError
+from liverank.settings import Settings
+from liverank_cli.options import AllowHost, Commands, GraphSettings, Host, Port, SampleRate, option
 from liverank_cli.output import say
+
+if TYPE_CHECKING:
+    from liverank.kafka.graphs import KafkaGraph
 
 
 def init(settings: GraphSettings) -> None:
     """Create the graph and its topics, or check that it has these settings."""
-    from liverank_cli.running import with_backend
-
-    graph = with_backend(settings, lambda backend: backend.kafka.open())
+    graph = _open_graph(settings)
     definition, seeds = graph.definition, len(graph.definition.model.seeds)
     say(
         f"Graph {graph.kafka.service.graph}: damping {definition.model.damping}, seeds {seeds or 'none'}, "
@@ -29,7 +32,9 @@ def stream_worker(settings: GraphSettings, search_sample_rate: SampleRate = 1.0)
     from stream.faust_app import run_worker
 
     start_logging()
-    run_worker(replace(settings, search_sample_rate=search_sample_rate))
+    settings = replace(settings, search_sample_rate=search_sample_rate)
+    _open_graph(settings)
+    run_worker(settings)
 
 
 def batch_worker(
@@ -46,15 +51,18 @@ def batch_worker(
     until_stopped(run_worker(settings, capacity))
 
 
-def serve(settings: GraphSettings, host: Host = "127.0.0.1", port: Port = 8000) -> None:
+def serve(settings: GraphSettings, host: Host = "127.0.0.1", port: Port = 8000, allow_host: AllowHost = None) -> None:
     """Serve the REST API."""
     from liverank_cli.running import start_logging
     from liverank_cli.stack.ports import free_address
     from serving import server
 
     start_logging()
-    settings.service()  # so that a mistake gets one line, and no traceback from the server's process
-    server.serve(settings, free_address(host, port, "the API"), port)
+    settings.service()
+    address = free_address(host, port, "the API")
+    with suppress(UnavailableError):  # reads need no Kafka
+        _open_graph(settings)
+    server.serve(settings, address, port, [host, *(allow_host or ())])
 
 
 def compile_kernels() -> None:
@@ -63,6 +71,13 @@ def compile_kernels() -> None:
 
     announce_compiling()
     compile_all()
+
+
+def _open_graph(settings: Settings) -> "KafkaGraph":
+    """Called before Faust or Granian starts, so that a mistake gets one line and not their tracebacks."""
+    from liverank_cli.running import with_backend
+
+    return with_backend(settings, lambda backend: backend.kafka.open())
 
 
 COMMANDS: Commands = {

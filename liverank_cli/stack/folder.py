@@ -8,13 +8,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from liverank.errors import LiverankError
+from liverank.settings import STACK_LOCK
 
 FORMAT_VERSION = "1"
 
 
 @contextmanager
 def claimed(data: Path) -> Iterator[None]:
-    lock = FileLock(data / "stack.lock")
+    lock = FileLock(data / STACK_LOCK)
     try:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock.acquire(blocking=False)

@@ -29,7 +29,7 @@ async def events(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEF
     checked = check_events(body) if len(body) < _CHECKED_AT_ONCE_BYTES else await asyncio.to_thread(check_events, body)
     async with backend.kafka.graph() as graph:
         ends = await send_events(graph, checked)
-    applied = wait and await wait_for_events(graph, backend.reader, ends, timeout)
+    applied = wait and await wait_for_events(backend.kafka, backend.reader, ends, timeout)
     return Response(Accepted(len(checked), applied), status_code=200 if applied else 202)
 
 

@@ -127,3 +127,17 @@ def test_a_real_graph_against_igraph(public_data):
     ranks = ranks_in_csv(liverank("rank", path, "--out", "-").stdout)
     assert_ranks(ranks, 1e-6, dict(zip(graph.vs["name"], graph.pagerank(), strict=True)), 1e-6)
     assert list(ranks)[:3] == ["United_States", "France", "Europe"]
+
+
+@pytest.mark.parametrize(
+    ("links", "order", "scores"),
+    [
+        ("b c\nc a\na b\n", "abc", [100, 100, 100]),
+        ("h c\nh b\nh a\nc b\nb a\na c\n", "abch", [100, 100, 100, 0]),
+        ("c b\nb c\nb a\n", "bac", [100, 0, 0]),
+    ],
+)
+def test_equal_ranks_go_by_name_and_score_alike(tmp_path, links, order, scores):
+    (tmp_path / "links.txt").write_text("from to\n" + links)
+    shown = json.loads(CliRunner().invoke(app, ["rank", str(tmp_path / "links.txt"), "--json"]).stdout)["ranks"]
+    assert [(page["page"], page["score"]) for page in shown] == list(zip(order, scores, strict=True))

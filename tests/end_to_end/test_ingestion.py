@@ -71,9 +71,10 @@ def test_only_committed_transactions_count(service):
         (json.dumps([link("x", "y"), link("x", "y", "heavy")]), "application/json", 400, "event 2 is invalid"),
         ('{"type": "link", "source": "x"', "application/json", 400, "truncated"),
         (json.dumps(link("x", "y", meta="m" * 10**6)), "application/json", 400, "larger than 900,000 bytes"),
+        (json.dumps(link("x", "y")) + "\n{oops}\n", "application/x-ndjson", 400, "in line 2"),
         (json.dumps(link("x", "y")), "text/plain", 415, "application/json"),
     ],
-    ids=["one bad event", "cut off", "large event", "media type"],
+    ids=["one bad event", "cut off", "large event", "bad line", "media type"],
 )
 def test_a_refused_post_changes_nothing(service, body, media_type, status, detail):
     answer = service.http.post("/v1/events", content=body, headers={"content-type": media_type})

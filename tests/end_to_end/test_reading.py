@@ -91,3 +91,21 @@ def test_the_openapi_document_is_whole(running):
     assert {"/v1/events", "/v1/rank", "/v1/top", "/v1/export", "/v1/status", "/v1/batch/runs"} <= set(document["paths"])
     named = {part.partition('"')[0] for part in json.dumps(document).split("#/components/schemas/")[1:]}
     assert {"Link", "Rank", "Problem"} <= named <= set(document["components"]["schemas"])
+
+
+def test_equal_ranks_all_score_100(service):
+    service.post([link("b", "c"), link("c", "a"), link("a", "b")])
+    service.run_batch()
+    assert [rank["score"] for rank in service.get("/v1/top", layer="live")["ranks"]] == [100] * 3
+    assert [(rank["page"], rank["score"]) for rank in service.get("/v1/top")["ranks"]] == [(p, 100) for p in "abc"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [({"host": "rebound.example"}, 421), ({"origin": "https://other.example"}, 403), ({"origin": "null"}, 403)],
+)
+def test_a_page_from_elsewhere_can_neither_read_nor_write(running, headers, status):
+    assert running.http.get("/v1/top", headers=headers).status_code == status
+    assert running.http.post("/v1/batch/runs", headers=headers).status_code == status
+    own = {"host": "localhost:8000", "origin": "http://localhost:8000"}
+    assert running.http.get("/v1/top", headers=own).status_code == 200

@@ -43,7 +43,7 @@ def test_a_warm_start_from_a_base_agrees_with_a_replay(seed, partitions, damping
 
 
 def test_a_warm_start_with_nothing_changed_only_checks():
-    state = (log := Log(3).add(list(random_events(random.Random(1), 500, 100)))).partitions()
+    state = (log := Log(3).add(list(random_events(random.Random(1), 40_000, 40_000)))).partitions()
     cold = solve_in_lockstep(state)
     warm = solve_in_lockstep([log.partition(p.number, p.save()) for p in state])
     assert cold.rounds > 10
@@ -52,8 +52,8 @@ def test_a_warm_start_with_nothing_changed_only_checks():
 
 def test_a_well_mixed_graph_takes_few_rounds():
     choose = random.Random(1).randrange
-    state = Log(4).add([link(choose(500), choose(500)) for _ in range(10_000)]).partitions()
-    assert solve_in_lockstep(state).rounds < 20  # shrinking by the damping alone would take about 70
+    state = Log(4).add([link(choose(11_000), choose(11_000)) for _ in range(110_000)]).partitions()
+    assert solve_in_lockstep(state).rounds < 25  # shrinking by the damping alone would take about 70
 
 
 @pytest.mark.parametrize("scale", [5e-324, 1e-300, 1e290 / 3])

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.support.cluster import eventually
 from tests.support.reference import Replay, assert_ranks, link, random_events, unlink
@@ -70,3 +71,15 @@ def test_several_event_partitions_need_keys(new_cluster):
     cluster.post(events[600:])
     assert_ranks(*cluster.export(), Replay(events).ranks(), 1e-3)
     assert "needs its source page as its key" in cluster.run("dead-letters").stdout
+
+
+def test_pages_that_seeds_can_no_longer_reach_do_not_stretch_the_scores(new_cluster):
+    cluster = new_cluster("--seed", "s", "--partitions", 2)
+    cluster.start_workers(stream=1, batch=1)
+    cluster.post([link(*ends) for ends in ("sa", "ab", "ba", "st", "su", "ut")])
+    cluster.run_batch()
+    cluster.post([unlink("s", "a")])
+    cluster.run_batch()
+    for layer in ("live", "batch"):
+        scores = {page["page"]: page["score"] for page in cluster.get("/v1/top", layer=layer)["ranks"]}
+        assert scores == pytest.approx({"s": 100, "t": 71.9, "u": 0, "a": 0, "b": 0}, abs=0.1)

@@ -111,7 +111,7 @@ class Cluster(Client):
         api = self.start("serve", "--port", self.port, *self._init_flags)
         eventually(lambda: api.poll() is not None or is_listening(self.port))
         assert api.poll() is None, (self.logs / "0.log").read_text()
-        self.get("/healthz")  # answered once the graph has been created
+        self.get("/healthz")
         return self
 
     def stop(self):

@@ -13,6 +13,7 @@ HAND_CASES = {
     "seed": (("--seed", "b"), ["ab", "bc"], {"a": 0, "b": 20 / 37, "c": 17 / 37}),
     "damping": (("--damping", "0.99"), ["ab", "ba", "ca"], {"a": 298 / 597, "b": 29701 / 59700, "c": 1 / 300}),
     "unlink": ((), ["ab", "ba", "bc", "ca", "-ca"], {"a": 57 / 188, "b": 37 / 94, "c": 57 / 188}),
+    "cycle": ((), ["ab", "bc", "ca"], dict.fromkeys("abc", 1 / 3)),
     "nothing": ((), [], {}),
     "undone": ((), ["ab", "-ab"], {}),
 }
