@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import polars as pl
 import psutil
 from redis import Redis
@@ -82,14 +83,14 @@ def listening_on(port: int) -> list[psutil.Process]:
 @contextmanager
 def searches_arriving(stack: Stack, queries: pl.DataFrame) -> Iterator[None]:
     """So that the speed layer's suggestions keep changing."""
-    done = threading.Event()
+    done, url = threading.Event(), f"http://127.0.0.1:{stack.port}/v1/events"
 
     def send() -> None:
         while not done.wait(0.1):
             drawn = queries["query"].sample(SEARCHES_PER_S // 10)
-            stack.request("POST", "/v1/events", [{"type": "search", "query": query} for query in drawn])
+            client.post(url, json=[{"type": "search", "query": query} for query in drawn]).raise_for_status()
 
-    with ThreadPoolExecutor(1) as pool:
+    with httpx.Client(trust_env=False) as client, ThreadPoolExecutor(1) as pool:
         sending = pool.submit(send)
         try:
             yield
@@ -123,7 +124,7 @@ def compare(name: str, queries: pl.DataFrame, seconds: int, peer_python: str) ->
         ingest_s = stack.run("ingest", log)
         started = time.perf_counter()
         stack.start_workers("batch", 2)
-        stack.run("batch", "run")
+        assert stack.request("POST", "/v1/batch/runs?wait=true&timeout=600")[0] == 200
         print(f"  ingested in {ingest_s:.0f} s; counted and indexed in {time.perf_counter() - started:.0f} s")
         stack.start_workers("stream", 1)
         stack.until(lambda status: status["settled"])
