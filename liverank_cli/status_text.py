@@ -4,11 +4,10 @@ import asyncio
 
 from rich.console import Console
 
-from liverank.crawler.crew import CrawlWorker
-from liverank.kafka.members import Member, list_members
+from liverank.kafka.members import list_members
 from liverank.kafka.runs import read_runs
 from liverank_cli.output import say, table
-from serving.answers import BatchRun, Status
+from serving.answers import BatchRun, Status, Worker
 from serving.backend import Backend
 from serving.crawl.answers import Crawl
 from serving.status import describe_run, read_progress
@@ -63,8 +62,8 @@ async def run_with_progress(backend: Backend, timeout_s: float) -> BatchRun:
     return run.result()
 
 
-def _role(worker: Member | CrawlWorker) -> str:
-    return f"crawl in {worker.region}" if isinstance(worker, CrawlWorker) and worker.region else worker.role
+def _role(worker: Worker) -> str:
+    return f"{worker.role} in {worker.region}" if worker.region else worker.role
 
 
 def _shown(value: object, form: str = "") -> str:

@@ -1,11 +1,9 @@
 """The shapes of the API's answers."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from liverank.crawler.crew import CrawlWorker
-from liverank.kafka.members import Member
 from serving.crawl.answers import Crawl
 from serving.merge import Layer, View
 
@@ -52,6 +50,16 @@ class BatchRun(Struct):
     seconds: float | None = None
 
 
+class Worker(Struct, omit_defaults=True):
+    """A crawl worker's capacity is its requests at once, and its partitions are shards of the frontier."""
+
+    name: str
+    role: Literal["stream", "batch", "crawl"]
+    capacity: float
+    partitions: list[int]
+    region: str | None = None
+
+
 class Status(Struct, kw_only=True):
     """What Redis or Kafka cannot tell for now is null, and `problems` says why."""
 
@@ -65,7 +73,7 @@ class Status(Struct, kw_only=True):
     lag: int | None = None
     generation: int = 0
     dead_letters: int | None = None
-    workers: list[Member | CrawlWorker] = []
+    workers: list[Worker] = []
     batch: BatchRun | None = None
     crawl: Crawl | None = None
     problems: list[str] = []

@@ -12,7 +12,7 @@ from liverank.kafka.graphs import Ends, KafkaGraph
 from liverank.kafka.members import list_members
 from liverank.kafka.runs import Runs, read_runs
 from liverank.view.layout import Progress, decode_progress
-from serving.answers import BatchRun, Status
+from serving.answers import BatchRun, Status, Worker
 from serving.crawl.census import read_crawl
 from serving.crawl.orders import read_plan
 from serving.kafka_link import KafkaLink
@@ -74,7 +74,9 @@ async def _ask_kafka(graph: KafkaGraph, status: Status) -> tuple[Runs, Ends, Pla
     runs, members, dead, plan = await asyncio.gather(
         read_runs(graph), list_members(graph), kept_offsets(graph), read_plan(graph)
     )
-    status.workers = [*members, *(await list_workers(Journal(graph)) if plan else ())]
+    status.workers = [Worker(each.name, each.role, each.capacity, each.partitions) for each in members]
+    for each in await list_workers(Journal(graph)) if plan else ():
+        status.workers.append(Worker(each.name, "crawl", each.concurrency, each.shards, each.region))
     status.dead_letters, status.generation = len(dead), runs.generation
     return runs, ends, plan
 

@@ -1,7 +1,7 @@
 """Who the crawl workers are and which shards each holds. Kafka's consumer groups decide both."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
@@ -15,10 +15,9 @@ _decode_label = Decoder[tuple[str, int]](tuple[str, int])
 
 class CrawlWorker(msgspec.Struct):
     name: str
-    role: Literal["crawl"]
-    capacity: float  # requests at once
-    partitions: list[int]  # shards of the frontier
-    region: str | None
+    concurrency: int = 0
+    shards: list[int] = []
+    region: str | None = None
 
 
 class _LabelledAssignor:
@@ -62,12 +61,12 @@ async def list_workers(journal: Journal) -> list[CrawlWorker]:
         (reply,) = await journal.kafka.admin.describe_consumer_groups([journal.group()])
     workers = []
     for member in reply.to_object()["groups"][0]["members"]:
-        worker = CrawlWorker(member["client_id"], "crawl", 0, [], None)
+        worker = CrawlWorker(member["client_id"])
         if metadata := member["member_metadata"]:
-            region, worker.capacity = _decode_label(ConsumerProtocolMemberMetadata.decode(metadata).user_data)
+            region, worker.concurrency = _decode_label(ConsumerProtocolMemberMetadata.decode(metadata).user_data)
             worker.region = region or None
         if assignment := member["member_assignment"]:
             places = ConsumerProtocolMemberAssignment.decode(assignment).partitions()
-            worker.partitions = sorted(place.partition for place in places)
+            worker.shards = sorted(place.partition for place in places)
         workers.append(worker)
     return sorted(workers, key=lambda worker: worker.name)

@@ -1,15 +1,10 @@
 """What a user asks of a crawl: where it starts, how polite it is, and its limits."""
 
-import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
-from ada_url import check_url
 from msgspec import Meta
 
-from liverank.errors import InputError
-from liverank.limits import MAX_RECORD_BYTES
-from liverank.names import canonical, host_of
 from liverank.web.profiles import Profile
 
 DAY_S = 86_400
@@ -49,39 +44,3 @@ class Request(Policy, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     def policy(self) -> Policy:
         return Policy(**{name: getattr(self, name) for name in Policy.__struct_fields__})
-
-
-def check_request(given: Any) -> Request:
-    """From plain values, as JSON gives them. The result has canonical seeds, hosts and URLs."""
-    try:
-        request = msgspec.convert(given, Request)
-    except msgspec.ValidationError as error:
-        raise InputError(f"the crawl's settings are wrong: {error}") from None
-    if request.recrawl_min > request.recrawl_max:
-        raise InputError(f"recrawl_min ({request.recrawl_min:g} s) is above recrawl_max ({request.recrawl_max:g} s)")
-    request = msgspec.structs.replace(
-        request,
-        seeds=list(dict.fromkeys(map(_url, request.seeds))),
-        block=[_url(entry) if "://" in entry else _host(entry) for entry in request.block],
-        pins={_host(host): region for host, region in request.pins.items()},
-    )
-    if len(msgspec.msgpack.encode(request)) > MAX_RECORD_BYTES:
-        raise InputError(f"the seeds and the block list take more than {MAX_RECORD_BYTES:,} bytes: send them in parts")
-    return request
-
-
-def _url(text: str) -> str:
-    url = canonical(text)
-    if not url.startswith(("http://", "https://")) or not check_url(url):
-        raise InputError(f"{text[:200]!r} is not an http or https URL")
-    if "@" in url.split("/", 3)[2]:
-        raise InputError(f"a URL of {host_of(url)} has a user name or password, which would end up in the graph")
-    if len(url) > MAX_URL_LENGTH:
-        raise InputError(f"{url[:100]}... is longer than {MAX_URL_LENGTH} characters")
-    return url
-
-
-def _host(text: str) -> str:
-    if not re.fullmatch(r"[^\s/:@?#*]+|\[[0-9a-fA-F:.]+\]", text) or text.startswith("."):
-        raise InputError(f"{text[:200]!r} is not a host name such as example.org, which covers its subdomains too")
-    return host_of(_url(f"http://{text}/")).rstrip(".")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from liverank.crawler.policy import REGION_PATTERN, Policy, Scope, State, check_request
+from liverank.crawler.policy import REGION_PATTERN, Policy, Scope, State
 from liverank.errors import InputError
 from liverank.web.profiles import Profile
 from liverank_cli.options import Commands, GraphSettings, Json, Limit, Servers, option
@@ -62,6 +62,7 @@ def start(
 
     See also `crawl pause`, `crawl resume`, `crawl stop` and `crawl worker`.
     """
+    from liverank.crawler.checking import check_request
     from liverank_cli.crawl_progress import start_and_report
     from liverank_cli.running import with_backend
 

@@ -7,7 +7,8 @@ from litestar import get, patch, post
 from litestar.exceptions import HTTPException, NotFoundException
 from litestar.params import Parameter
 
-from liverank.crawler.policy import Request, State, check_request
+from liverank.crawler.checking import check_request
+from liverank.crawler.policy import Request, State
 from liverank.limits import MAX_NAME_LENGTH
 from liverank.names import canonical, host_of
 from serving.crawl.answers import Crawl, CrawledPage

@@ -5,10 +5,11 @@ import json
 import pytest
 
 from liverank.crawler.announcer import page_events
+from liverank.crawler.checking import check_request
 from liverank.crawler.fetcher import Failure, Response
 from liverank.crawler.pace import Pace
 from liverank.crawler.plan import Change, Plan, Start
-from liverank.crawler.policy import Policy, check_request
+from liverank.crawler.policy import Policy
 from liverank.crawler.recrawl import after_visit, conditions
 from liverank.crawler.scope import refusal
 from liverank.crawler.tasks import History

@@ -14,12 +14,12 @@ from multidict import CIMultiDict
 from liverank.crawler import frontier as frontier_module
 from liverank.crawler.admission import Admission
 from liverank.crawler.archive import Archive
+from liverank.crawler.checking import check_request
 from liverank.crawler.fetcher import Response
 from liverank.crawler.frontier import Finished, Frontier
 from liverank.crawler.keys import SHARDS, CrawlKeys
 from liverank.crawler.parsing import Fetched, parse
 from liverank.crawler.plan import Plan, Start
-from liverank.crawler.policy import check_request
 from liverank.crawler.priorities import Promoter
 from liverank.crawler.storing import Outlets, Storing
 from liverank.crawler.tasks import History, Lease, Offer, Task

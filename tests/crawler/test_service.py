@@ -25,6 +25,7 @@ def service(servers, tmp_path_factory, archive):
     with Cluster(servers, tmp_path_factory.mktemp("logs"), "--partitions", 2) as cluster:
         cluster.await_workers([cluster.start("stream", "worker"), start_crawler(cluster, archive)])
         assert cluster.status()["crawl"] is None
+        assert "/v1/page" in cluster.get("/openapi.json")["paths"]
         assert cluster.http.get("/v1/crawl").status_code == 404
         assert cluster.http.patch("/v1/crawl", json={"state": "paused"}).status_code == 400
         yield cluster
@@ -160,7 +161,7 @@ def test_the_pace_holds_and_no_url_is_lost_while_workers_come_and_die(cluster, a
         victim = min(set(paths) - set(site.paths()))  # of equals, the least is fetched last
         site.pages[victim] = in_turn(die, html("/"))
         crawl = caught_up(cluster)
-        assert [worker["region"] for worker in cluster.status()["workers"] if worker["role"] == "crawl"].count("north")
+        assert "north" in [worker.get("region") for worker in cluster.status()["workers"]]
         (survivor,) = workers.values()
         survivor.terminate()
         assert survivor.wait() == 0
