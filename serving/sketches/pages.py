@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
+from ada_url import normalize_url
 
 from liverank.errors import InputError
 from liverank.names import canonical, host_of, page_id
@@ -20,9 +22,10 @@ Counted = Literal["pages", "linking-hosts"]
 
 def canonical_host(text: str) -> str:
     """As the names of pages have it. A URL stands for its host."""
-    if not (host := host_of(canonical(text if "://" in text else f"http://{text}/"))):
-        raise InputError(f"`host` must be a host name such as example.org, not {text[:50]!r}")
-    return host
+    with suppress(ValueError):
+        if host := host_of(normalize_url(text if "://" in text else f"http://{text}/")):
+            return host
+    raise InputError(f"`host` must be a host name such as example.org, not {text[:50]!r}")
 
 
 async def seen(tables: Tables, page: str) -> Seen:
