@@ -28,6 +28,7 @@ KEY, TIME, COUPON, SEGMENT, PAGE, HOST = range(6)
 
 MAX_KEY_ROWS = 32_768  # in one field
 _RELIEVED = 0.85  # of the budget; making room is slow, so it should last
+_RECENT_FAVOUR = 16  # times as many rows for the last two days, where windows are short and a sample is small
 
 
 class Loss:
@@ -95,12 +96,14 @@ class Ledger:
             self._make_room()
 
     def _make_room(self) -> None:
-        heads, most = self._table.heads(self._shape.kind), MAX_KEY_ROWS
+        heads, most = self._table.heads(self._shape.kind), MAX_KEY_ROWS * _RECENT_FAVOUR
+        recent_day = day_of(heads[-1]) - 1
         while (most := most // 2) >= self._shape.min_key_rows:
             for head in heads:
                 if self._has_room():
                     return
-                self._limit(head, most)
+                share = most if day_of(head) >= recent_day else most // _RECENT_FAVOUR
+                self._limit(head, max(share, self._shape.min_key_rows))
         for head in heads:
             if self._has_room():
                 return

@@ -4,6 +4,7 @@ import itertools
 import random
 from collections import defaultdict
 from datetime import UTC, datetime
+from ipaddress import ip_address
 from typing import NamedTuple
 
 import pytest
@@ -11,8 +12,8 @@ import pytest
 from liverank.errors import InputError
 from liverank.events import now_ms
 from liverank.names import host_of
-from liverank.sketches import HyperLogLog, ledger
-from liverank.sketches.layout import DAY_MS, HOUR_MS, RETENTION_MS, Span
+from liverank.sketches import HyperLogLog, ledger, traffic
+from liverank.sketches.layout import DAY_MS, HOUR_MS, RETENTION_MS, Kind, Span, kind_of
 from serving.sketches.periods import ALWAYS, span_of
 
 START_MS = 16_000 * DAY_MS
@@ -121,6 +122,20 @@ def test_a_crowded_page_is_thinned_without_loss_and_then_sampled(new_bench, monk
         assert (overall.estimate, overall.limits) == (fresh(regulars + crowd, span), [])
 
 
+def test_over_its_budget_a_ledger_samples_older_days_first(new_bench, monkeypatch):
+    monkeypatch.setattr(traffic, "BY_HOST", ledger.BY_HOST._replace(graph_rows=10_000))
+    bench = new_bench(1)
+    visits = [Visit(START_MS + number // 3000 * DAY_MS, "http://a.org/", f"v{number}") for number in range(24_000)]
+    for start in range(0, len(visits), 3000):
+        bench.visit(visits[start : start + 3000])
+    answer = bench.visitors(ALWAYS, "date", host="a.org")
+    assert answer.limits and answer.groups[0].standard_error > 0.0082
+    assert answer.groups[-1].estimate == fresh(visits[-3000:])
+    assert_close(answer, 24_000)
+    for group in answer.groups:
+        assert_close(group, 3000)
+
+
 def test_an_address_that_visits_every_page_is_still_counted(new_bench, monkeypatch):
     monkeypatch.setattr(ledger, "MAX_KEY_ROWS", 500)
     bench = new_bench(1)
@@ -130,26 +145,20 @@ def test_an_address_that_visits_every_page_is_still_counted(new_bench, monkeypat
     assert "too low" in bench.visitors(ALWAYS, ip="192.0.2.1", page="p7").limits[0]
 
 
-def test_memory_is_bounded_whatever_the_number_of_labels_and_answers_say_so(new_bench):
-    bench, sizes = new_bench(256), []  # each partition has a small share of the budget, and only one is used
-    own, bench.partitions = bench.traffic[0], 1
-    traffic, bench.traffic = bench.traffic, [own]
+def test_memory_is_bounded_whatever_the_number_of_labels_and_answers_say_so(new_bench, monkeypatch):
+    for name in "BY_PAGE", "BY_HOST", "BY_ADDRESS":
+        monkeypatch.setattr(traffic, name, getattr(ledger, name)._replace(graph_rows=10_000))
+    bench, sizes = new_bench(1), []
     for day in range(4):
-        numbers = range(day * 25_000, (day + 1) * 25_000)
-        time_ms = START_MS + day * DAY_MS
-        flood = [
-            Visit(time_ms, f"http://h{n}.org/", f"v{n}", f"10.{n >> 16}.{n >> 8 & 255}.{n & 255}", f"s{n}")
-            for n in numbers
-        ]
-        bench.visit(flood)
-        fields = own.save().fields
-        sizes.append(sum(len(value) for number, value in fields.items() if 6 <= number >> 56 <= 11))
+        numbers, time_ms = range(day * 25_000, (day + 1) * 25_000), START_MS + day * DAY_MS
+        bench.visit([Visit(time_ms, f"http://h{n}.org/", f"v{n}", str(ip_address(n)), f"s{n}") for n in numbers])
+        fields = bench.traffic[0].save().fields.items()
+        sizes.append(sum(len(value) for key, value in fields if Kind.BY_PAGE <= kind_of(key) <= Kind.ADDRESS_LABELS))
     assert sizes[-1] < 1.2 * sizes[0]
-    bench.traffic = traffic
-    bench.publish()
     assert_close(bench.visitors(ALWAYS), 100_000)
-    for question in {"by": "ip"}, {"by": "segment"}, {"by": "host"}, {"host": "h7.org"}, {"segment": "s7"}:
-        assert bench.visitors(ALWAYS, **question).limits, question
+    filters = {"page": "http://h7.org/", "host": "h7.org", "segment": "s7", "ip": "0.0.0.7"}
+    for name, value in [*filters.items(), ("by", "ip"), ("by", "segment"), ("by", "host")]:
+        assert bench.visitors(ALWAYS, **{name: value}).limits, (name, value)
 
 
 def test_the_largest_groups_are_kept_and_named_in_a_flood_of_others(new_bench):
