@@ -34,7 +34,7 @@ def _loader(bits: int) -> Any:
     return load
 
 
-_load8, _load32, load64 = _loader(8), _loader(32), _loader(64)
+_load8, _load32, _load64 = _loader(8), _loader(32), _loader(64)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -71,7 +71,7 @@ def _avalanche(bits: Any) -> Any:
 
 @inlined
 def _mix16(address: int, key: int) -> Any:
-    return _folded_product(load64(address) ^ _KEYS[key], load64(address + 8) ^ _KEYS[key + 8])
+    return _folded_product(_load64(address) ^ _KEYS[key], _load64(address + 8) ^ _KEYS[key + 8])
 
 
 @inlined
@@ -93,7 +93,7 @@ def _up_to_8(start: int, length: int) -> Any:
 
 @inlined
 def _up_to_16(start: int, length: int) -> Any:
-    low, high = load64(start) ^ _KEYS[24] ^ _KEYS[32], load64(start + length - 8) ^ _KEYS[40] ^ _KEYS[48]
+    low, high = _load64(start) ^ _KEYS[24] ^ _KEYS[32], _load64(start + length - 8) ^ _KEYS[40] ^ _KEYS[48]
     return _avalanche(uint64(length) + _swapped(low) + high + _folded_product(low, high))
 
 

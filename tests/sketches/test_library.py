@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -134,3 +135,9 @@ def test_space_saving_is_exact_while_it_has_room():
     assert top.top() == [(5, 3, 0), (7, 2, 0), (6, 1, 0)]
     with pytest.raises(InputError, match="weight"):
         top.add([1], [-1])
+
+
+def test_the_example_in_the_manual_runs():
+    manual = (Path(__file__).parents[2] / "docs" / "sketches.md").read_text()
+    exec(manual.partition("```python\n")[2].partition("```")[0], names := {})
+    assert names["top"].top(1) == [("/a", 2, 0)]
