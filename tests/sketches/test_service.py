@@ -10,7 +10,7 @@ import pytest
 
 from liverank.files.access_log import AccessLog
 from liverank.files.source import Source
-from tests.support.cluster import Cluster, eventually
+from tests.support.cluster import Cluster
 
 SITE = "https://example.org"
 
@@ -82,11 +82,11 @@ def test_events_reach_every_answer_and_command(cluster):
     )
     questions = {3: {"window": "1h"}, 4: {"page": "https://A.org"}, 1: {"ip": "192.0.2.8", "host": "a.org"}}
     assert all(cluster.get("/v1/visitors", **params)["estimate"] == count for count, params in questions.items())
-    eventually(lambda: cluster.get("/v1/distinct", of="linking-hosts", host="a.org")["estimate"] == 2)
-    eventually(lambda: top(cluster, by="links", window="1h") == [(home, 3, 0)])
+    assert cluster.get("/v1/distinct", of="linking-hosts", host="a.org")["estimate"] == 2
+    assert top(cluster, by="links", window="1h") == [(home, 3, 0)]
     assert top(cluster, by="visits", window="90s") == [(home, 3, 0)]
     assert top(cluster, by="searches") == [("Page rank", 3, 0)]
-    eventually(lambda: cluster.get("/v1/seen", page="https://c.org/x")["seen"])
+    assert cluster.get("/v1/seen", page="https://c.org/x")["seen"]
     assert not cluster.get("/v1/seen", page="https://d.org/x")["seen"]
 
     lines = cluster.run("visitors", "--by", "segment", "--host", "a.org").stdout.splitlines()
