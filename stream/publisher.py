@@ -34,8 +34,8 @@ View = TypeVar("View", bound=Tables)
 
 
 class Publisher(Generic[View]):
-    def __init__(self, store: Store, definition: Definition) -> None:
-        self._store, self._definition = store, definition
+    def __init__(self, store: Store, definition: Definition, shortest_rest_s: float = 0.0) -> None:
+        self._store, self._definition, self._shortest_rest_s = store, definition, shortest_rest_s
         self.views: dict[int, View] = {}
         self.behind = False  # whether the shards have changed since the last write
         self._large_at = self._all_at = self._check_at = 0.0
@@ -86,7 +86,7 @@ class Publisher(Generic[View]):
             view.stored[write.key] = header
             self.behind = self.behind or header != write.header
         now = time.monotonic()
-        self._large_at = now + _REST_AFTER_LARGE * (now - started)
+        self._large_at = now + max(self._shortest_rest_s, _REST_AFTER_LARGE * (now - started))
         if everything:
             self._all_at = now + min(_REST_AFTER_ALL * (now - started), _CHECK_INTERVAL_S)
 

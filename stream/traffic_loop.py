@@ -16,6 +16,7 @@ from stream.traffic_shard import TrafficShard, decode_snapshot
 
 log = logging.getLogger(__name__)
 
+_PUBLISHING_REST_S = 0.1  # a few visits rewrite tens of kilobytes
 _FIRST_SAVE_S = 5.0
 _SAVE_INTERVAL_S = 60.0
 _RENEW_INTERVAL_S = 6 * 3600  # with no new traffic too, since a save leaves out what must be forgotten
@@ -26,7 +27,7 @@ class TrafficLoop(Loop):
     def __init__(self, graph: KafkaGraph, store: Store) -> None:
         super().__init__()
         self._graph, self._keys = graph, store.keys
-        self._publisher = Publisher[TrafficShard](store, graph.definition)
+        self._publisher = Publisher[TrafficShard](store, graph.definition, _PUBLISHING_REST_S)
         self._save_at = self._renew_at = time.monotonic() + _FIRST_SAVE_S
 
     async def hold(self, numbers: set[int]) -> None:
