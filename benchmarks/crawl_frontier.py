@@ -2,7 +2,7 @@
 
     python -m benchmarks.crawl_frontier --urls 10000000
 
-Half of the URLs are on one host, and the rest on hosts of 50 each. Ten million take about 3 GB of Redis.
+Half of the URLs are on one host, and the rest on hosts of 50 each. Ten million take about 2 GB of Redis.
 """
 
 import argparse

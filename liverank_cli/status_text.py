@@ -45,7 +45,7 @@ def run_text(run: BatchRun) -> str:
 
 
 def crawl_text(crawl: Crawl) -> str:
-    outcomes = {name: getattr(crawl, name) for name in ("redirected", "failed", "gone", "refused", "sitemaps")}
+    outcomes = {name: getattr(crawl, name) for name in ("redirected", "failed", "gone", "refused")}
     parts = [f"{crawl.fetched:,} fetched", f"{crawl.waiting + crawl.leased:,} waiting"]
     return f"{crawl.state}: " + ", ".join(parts + [f"{count:,} {name}" for name, count in outcomes.items() if count])
 

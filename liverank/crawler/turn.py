@@ -106,6 +106,8 @@ class Turn:
 
     async def _read_rules(self, tasks: list[Task]) -> bool:
         """Returns whether every task's rules are known, or known to be unreadable."""
+        # The rules may have outlived the frontier that their sitemaps went into.
+        fresh = {_origin(task.url) for task in tasks if task.history.outcome == "new" and task.url in self._plan.seeds}
         for origin in {_origin(task.url) for task in tasks if not refusal(self._plan, task.url)}:
             rules = self._site.rules.setdefault(origin, Rules())
             while rules.good_until < time.monotonic():
@@ -114,7 +116,9 @@ class Turn:
                     return False
                 if rules.robots and rules.robots is not before:
                     self._site.pace.rest(self._delay_s(), time.monotonic())  # Crawl-delay holds from this request
-                    await self._offer_sitemaps(origin, rules.robots)
+                    fresh.add(origin)
+            if rules.robots and origin in fresh:
+                await self._offer_sitemaps(origin, rules.robots)
         return True
 
     async def _request_robots(self, url: str) -> Response | Failure | None:

@@ -194,10 +194,10 @@ def test_an_emptied_redis_costs_only_refetching(cluster, archive):
     with Site({"/": html("/orphan"), "/orphan": html("/before")}) as site:
         order(cluster, site.url(), delay=0)
         caught_up(cluster)
-        site.pages = {"/": html(), "/orphan": html("/after")}
+        site.pages = {"/": html(), "/orphan": html("/after"), "/sitemap.xml": text(site.url("/new")), "/new": html()}
         cluster.empty_redis()
-        assert caught_up(cluster)["fetched"] == 2
-    assert in_graph(cluster, site) == {"/", "/orphan", "/after"}
+        assert caught_up(cluster)["fetched"] == 3
+    assert in_graph(cluster, site) == {"/", "/orphan", "/after", "/new"}
     ranks_equal_to_the_archives(cluster, archive)
 
 
