@@ -1,6 +1,7 @@
 """Assembles a crawl worker: the library's crawler, with the serving layer's ways to send events and read ranks."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Sequence
 from functools import partial
@@ -23,6 +24,7 @@ from serving.reader import Reader
 log = logging.getLogger("liverank.crawler")
 
 _RETRY_S = 2
+_GC_THRESHOLD = 50_000  # with the usual 700, looking for cycles among the links takes a tenth of the time
 
 
 async def run_worker(
@@ -31,6 +33,7 @@ async def run_worker(
     """Outlasts an outage of Kafka, Redis or the archive: the tasks that it held come back by themselves."""
     service, agent, sites = settings.service(), user_agent(contact), Sites()
     archive = Archive(location or str(settings.folder / "archive" / service.graph), agent)
+    gc.set_threshold(_GC_THRESHOLD)
     async with Fetcher(agent) as fetcher:
         while True:
             try:

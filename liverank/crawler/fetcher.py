@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import zlib
 from collections.abc import Mapping
 from importlib.metadata import version
 from typing import NamedTuple, Self
@@ -15,6 +16,9 @@ from liverank.web.extraction import ROBOT_NAME
 
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 _MAX_HEADER_BYTES = 16_384
+_ENCODINGS = ("gzip", "x-gzip", "deflate")
+_UNASKED_ENCODINGS = ("br", "zstd", "compress")
+_GZIP_OR_ZLIB = 47
 
 
 class Response(NamedTuple):
@@ -50,7 +54,8 @@ class Fetcher:
                 connector=aiohttp.TCPConnector(
                     limit=0, resolver=resolver, ttl_dns_cache=300, socket_factory=None if trusted else public_socket
                 ),
-                headers={"User-Agent": agent, "Accept": _ACCEPT, "Accept-Encoding": "gzip, deflate"},
+                headers={"User-Agent": agent, "Accept": _ACCEPT, "Accept-Encoding": "gzip"},
+                auto_decompress=False,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
                 max_field_size=_MAX_HEADER_BYTES,
@@ -78,7 +83,7 @@ class Fetcher:
             if isinstance(error.__cause__, PrivateAddressError):
                 return Failure(str(error.__cause__), requested=False)
             return Failure(_reason(error), may_pass=not isinstance(error, aiohttp.ClientSSLError))
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, zlib.error) as error:
             return Failure(_reason(error), may_pass=True)
         except ValueError as error:
             return Failure(_reason(error))
@@ -101,7 +106,17 @@ async def _read(response: aiohttp.ClientResponse, limits: Limits) -> Response | 
     body = bytearray()
     while len(body) <= limits.body_bytes and (part := await response.content.readany()):
         body += part
-    if len(body) > limits.body_bytes and not limits.cuts:
+    whole = len(body) <= limits.body_bytes
+    encoding = response.headers.get("Content-Encoding", "").lower() if body else ""
+    # Not left to aiohttp, which would pass off a gzip stream that stops early as a whole page.
+    if encoding in _ENCODINGS:
+        stream = zlib.decompressobj(wbits=_GZIP_OR_ZLIB)
+        body = bytearray(stream.decompress(body, limits.body_bytes + 1))
+        if (whole := whole and len(body) <= limits.body_bytes) and not stream.eof:
+            return Failure("the compressed body is cut short", may_pass=True)
+    elif encoding in _UNASKED_ENCODINGS:
+        return Failure(f"the body's encoding is {encoding}, which was not asked for")
+    if not whole and not limits.cuts:
         return too_long
     del body[limits.body_bytes :]
     major, minor = response.version or (1, 1)

@@ -3,6 +3,7 @@
     versions        hash   URL: what it showed last
     pointers        hash   URL: its redirect or canonical, if it has one
     pointing:URL    set    the URLs that have pointed at this one
+    pointed         set    the URLs that have any, which few do
     crawled         set    the hosts that have answered
     watchers:URL    set    the ids of the pages whose events depend on this URL's pointer
     watchers:HOST   set    the ids of those that wait for this host to be crawled
@@ -59,6 +60,7 @@ class Ledger:
             if pointer := pointer_of(url, version):
                 pipeline.hset(pointers, url, pointer)
                 pipeline.sadd(f"{self._prefix}pointing:{pointed_at(pointer)}", url)
+                pipeline.sadd(self._prefix + "pointed", str(pointed_at(pointer)))
         await self._store.execute(pipeline)
 
     async def enrol(self, urls: Collection[str]) -> int:
@@ -92,7 +94,9 @@ class Ledger:
         await self._each("UNLINK", "watchers:", hosts)
 
     async def pointing_at(self, urls: Sequence[str]) -> list[list[str]]:
-        return [[url.decode() for url in found] for found in await self._each("SMEMBERS", "pointing:", urls)]
+        pointed = list(await self.among("pointed", urls))
+        found = dict(zip(pointed, await self._each("SMEMBERS", "pointing:", pointed), strict=True))
+        return [[source.decode() for source in found.get(url, ())] for url in urls]
 
     async def add_to(self, name: str, members: Sequence[str]) -> None:
         await self._ask("SADD", name, members)

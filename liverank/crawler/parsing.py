@@ -11,13 +11,14 @@ from liverank.crawler.fetcher import Failure, Response
 from liverank.crawler.policy import Policy
 from liverank.crawler.sitemaps import Sitemap, read_sitemap
 from liverank.crawler.tasks import Task
+from liverank.crawler.timed_extraction import TimedExtraction
 from liverank.crawler.warc import response_record
-from liverank.web.extraction import extract
 from liverank.web.versions import Version, has_content, version_of
 
 log = logging.getLogger(__name__)
 
 _BYTES_PER_LINK = 200
+_extract = TimedExtraction()
 
 
 class Fetched(NamedTuple):
@@ -50,6 +51,8 @@ def parse(fetched: Fetched) -> Parsed:
     """A page that trips a parser fails alone. Otherwise it would come back to end one worker after another."""
     try:
         return _parse(fetched)
+    except TimeoutError as error:
+        return Parsed(fetched.task, fetched.policy, Failure(str(error)))
     except Exception as error:
         log.exception("%s could not be parsed", fetched.task.url)
         return Parsed(fetched.task, fetched.policy, Failure(f"it could not be parsed: {type(error).__name__}"))
@@ -64,7 +67,7 @@ def _parse(fetched: Fetched) -> Parsed:
     if not all(value.isascii() for _, value in response.raw_headers):
         decode = StatusAndHeadersParser.decode_header  # as the archive's reader will
         headers = CIMultiDict((decode(name), decode(value)) for name, value in response.raw_headers)
-    page = extract(url, headers, body) if has_content(status) else None
+    page = _extract(url, headers, body) if has_content(status) else None
     shown = version_of(url, status, headers, page)
     digest = xxh3_64_intdigest(shown.redirect.encode() if shown.redirect else body) if shown else None
     parsed = Parsed(task, policy, response._replace(body=b""), digest=digest)

@@ -79,3 +79,16 @@ def test_the_size_limit_counts_decompressed_bytes():
         (cut,) = fetch(site, (site.url("/1001"), True), limits=LIMITS._replace(cuts=True))
     assert fits.body == cut.body == b"a" * 1000
     assert too_long == Failure("the body is longer than 1,000 bytes")
+
+
+def test_a_gzip_stream_that_stops_early_is_a_failure_though_http_shows_nothing_amiss():
+    cut = reply(gzip.compress(b'<a href="/a">' * 20)[:-12], headers={"Content-Encoding": "gzip"})
+    with Site({"/": cut}) as site:
+        assert fetch(site, (site.url(), True)) == [Failure("the compressed body is cut short", may_pass=True)]
+
+
+@pytest.mark.parametrize("host", [".", "a..test", "x" * 70 + ".test", "a_b!{}.test", "xn--caf-dma.test"])
+def test_odd_host_names_raise_nothing(host):
+    with Site() as site:
+        (result,) = fetch(site, (f"http://{host}:{site.port}/", False))
+    assert isinstance(result, Failure)

@@ -83,12 +83,14 @@ def test_a_misbehaving_site_breaks_no_limit(cluster, archive):
         "/not-gzip": reply('<a href="/never">', headers={"Content-Encoding": "gzip"}),
         "/not-http": then_hang_up(lambda request: request.wfile.write(b"\xff\x00 nonsense\r\n\r\n")),
         "/hang-up": answers.hang_up,
+        "/nested": reply("<div>" * 190_000),
     }
     failing = list(pages)
     pages |= {
         "/latin": reply(
             b'<title>caf\xe9</title><a href="/found">', headers={"Content-Type": "text/html; charset=\xe9"}
         ),
+        "/large": reply("<p>" * 100_000 + '<a href="/after-large">'),
         "/odd-header": redirect("/caf\xe9"),
         "/loop-a": redirect("/loop-b"),
         "/loop-b": redirect("/loop-a"),
@@ -96,19 +98,19 @@ def test_a_misbehaving_site_breaks_no_limit(cluster, archive):
     }
     with Site(pages, endless) as site:
         site.pages["/"] = html(*pages, "/calendar/1", "/hop/0", "/x/", "/" + "long" * 600, "/blocked/a")
-        limits = {"fetch_timeout": 0.7, "max_bytes": 100_000, "max_depth": 6, "max_redirects": 3}
+        limits = {"fetch_timeout": 0.7, "max_bytes": 1_000_000, "max_depth": 6, "max_redirects": 3}
         order(cluster, site.url(), delay=0, block=[site.url("/blocked/")], **limits)
         caught_up(cluster)
     paths = set(site.paths())
     assert {path for path in paths if "calendar" in path} == {f"/calendar/{number}" for number in range(1, 7)}
     assert {path for path in paths if "hop" in path} == {f"/hop/{number}" for number in range(4)}
     assert {path for path in paths if "/x/" in path} == {"/x/", "/x/x/", "/x/x/x/"}
-    assert "/found" in paths
+    assert {"/found", "/after-large"} <= paths
     assert not [path for path in paths if "never" in path or "long" in path or "blocked" in path]
     assert [page(cluster, site.url(path))["outcome"] for path in failing] == ["failed"] * len(failing)
     assert max(len(site.requests(path)) for path in paths) == 3
     assert len(site.requests("/loop-a")) == len(site.requests("/bomb")) == 1
-    assert "longer than 100,000" in page(cluster, site.url("/bomb"))["reason"]
+    assert "longer than 1,000,000" in page(cluster, site.url("/bomb"))["reason"]
     refused, served = site.requests("/busy")
     assert served.time - refused.time >= 1
     ranks_equal_to_the_archives(cluster, archive)
@@ -172,22 +174,24 @@ def test_the_pace_holds_and_no_url_is_lost_while_workers_come_and_die(cluster, a
     assert in_graph(cluster, site) == {"/", *paths}
 
 
-def test_a_crawl_is_paused_widened_and_stopped(cluster):
-    with Site(
-        otherwise=lambda path: html(*(f"/{number}" for number in range(12))) if "." not in path else None
-    ) as site:
+def test_a_crawl_is_widened_paused_resumed_and_stopped(cluster):
+    paths = [f"/{number}" for number in range(20)]
+    with Site(dict.fromkeys(["/", *paths], html(*paths))) as site:
         order(cluster, site.url(), delay=0, max_pages=5, sitemaps=False)
         crawl = caught_up(cluster)
         assert (crawl["fetched"], crawl["full_domains"]) == (5, ["127.0.0.1"])
-        order(cluster, site.url(), delay=0.1, sitemaps=False)
+        order(cluster, site.url("/0"), delay=0.1, sitemaps=False)
+        change(cluster, "paused")
         assert cluster.run("crawl", "pause").stdout.startswith("paused: ")
-        eventually(lambda: not cluster.get("/v1/crawl")["leased"])
+        asked = len(site.asked)
         assert "paused: " in cluster.run("status").stdout
-        order(cluster, site.url("/late"), delay=0.1, sitemaps=False)
-        assert caught_up(cluster)["fetched"] == 14
-        change(cluster, "stopped")
+        assert len(site.asked) == asked < len(paths)
+        change(cluster, "running")
+        assert caught_up(cluster)["fetched"] == 21
+        assert len(site.requests("/")) == 1
+        assert cluster.run("crawl", "stop").stdout.startswith("stopped: ")
         assert cluster.http.patch("/v1/crawl", json={"state": "running"}).status_code == 400
-        assert page(cluster, site.url("/late"))["outcome"] == "fetched"
+        assert page(cluster, site.url("/19"))["outcome"] == "fetched"
 
 
 def test_an_emptied_redis_costs_only_refetching(cluster, archive):
