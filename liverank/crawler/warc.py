@@ -1,10 +1,11 @@
 """WARC 1.1 records, each a gzip member of its own, so that one can be read at its offset."""
 
-import zlib
 from base64 import b32encode
 from datetime import UTC, datetime, timedelta
 from hashlib import sha1
 from uuid import uuid4
+
+from isal import isal_zlib
 
 from liverank.crawler.fetcher import Response
 
@@ -37,4 +38,4 @@ def _record(kind: str, time_ns: int, fields: dict[str, str], block: bytes) -> by
     head = {"WARC-Type": kind, "WARC-Record-ID": f"<urn:uuid:{uuid4()}>", "WARC-Date": date, **fields}
     lines = "".join(f"{name}: {value}\r\n" for name, value in head.items())
     whole = b"WARC/1.1\r\n%bContent-Length: %d\r\n\r\n%b\r\n\r\n" % (lines.encode(), len(block), block)
-    return zlib.compress(whole, level=1, wbits=31)
+    return isal_zlib.compress(whole, level=2, wbits=31)  # five times as fast as zlib at the same size
