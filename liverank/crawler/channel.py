@@ -8,6 +8,12 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 
 
+async def wait_at_most(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+
+
 class Channel(Generic[Item]):
     def __init__(self, most_items: int, most_bytes: int, size: Callable[[Item], int]) -> None:
         self._most_items, self._most_bytes, self._size = most_items, most_bytes, size
@@ -28,9 +34,7 @@ class Channel(Generic[Item]):
     async def take(self, linger_s: float = 0) -> list[Item]:
         """All that it holds, `linger_s` after there is any, or as soon as it is full."""
         await self._has_any.wait()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(linger_s):
-                await self._is_full.wait()
+        await wait_at_most(self._is_full, linger_s)
         items, self._items, self._bytes = self._items, [], 0
         self._has_any.clear()
         self._is_full.clear()

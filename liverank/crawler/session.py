@@ -4,9 +4,8 @@ import asyncio
 import math
 import time
 from collections import defaultdict
-from contextlib import suppress
 
-from liverank.crawler.channel import Channel
+from liverank.crawler.channel import Channel, wait_at_most
 from liverank.crawler.crew import Crew
 from liverank.crawler.fetcher import Fetcher
 from liverank.crawler.frontier import TERM_MS, Frontier
@@ -37,7 +36,7 @@ class Session:
         self._equipment = Equipment(plan, frontier, self._storing.admission, fetcher, sites, slots, self._fetched.put)
         self._turns: set[Lease] = set()
         self._next_look = defaultdict[tuple[str, int], float](float)  # for each lane and shard
-        self._stirred = asyncio.Event()
+        self._stirred, self._drained = asyncio.Event(), asyncio.Event()
 
     async def run(self) -> None:
         seeding = Seeding(self._frontier, self._plan, self._outlets.journal)
@@ -57,9 +56,7 @@ class Session:
             held = sorted(held, key=self._next_look.__getitem__) if room > 0 and self._plan.state == "running" else []
             due = [place for place in held if self._next_look[place] <= now][:room]
             if not due:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._next_look[held[0]] - now if held else _LOOK_INTERVAL_S):
-                        await self._stirred.wait()
+                await wait_at_most(self._stirred, self._next_look[held[0]] - now if held else _LOOK_INTERVAL_S)
                 continue
             self._next_look |= dict.fromkeys(due, math.inf)
             for place, (pause_s, batches) in zip(due, await self._frontier.lease(due, room // len(due)), strict=True):
@@ -95,6 +92,8 @@ class Session:
                 await self._storing.store(batch)
             for lease in {item.task.lease for item in batch}:
                 self._after_work(lease)
+            if not self._equipment.leases:
+                self._drained.set()
 
     async def _renew(self) -> None:
         while True:
@@ -103,8 +102,9 @@ class Session:
 
     async def _tidy(self, seeding: Seeding) -> None:
         while True:
+            self._drained.clear()
             shards = self._crew.shards[""]
             busy = await seeding.catch_up(shards)
             async with self._writing:
                 busy |= await self._storing.work_off_marks(shards)
-            await asyncio.sleep(0.02 if busy else 2 * _LOOK_INTERVAL_S)
+            await wait_at_most(self._drained, 0.02 if busy else 2 * _LOOK_INTERVAL_S)
