@@ -12,6 +12,7 @@ from liverank.files.canonical import canonical_names
 from liverank.files.dialect import TEXT, numbered_lines
 from liverank.files.source import FileError, Source
 from liverank.limits import MAX_FUTURE_MS, MAX_LABEL_LENGTH, MAX_NAME_LENGTH
+from liverank.sketches.layout import DAY_MS, RETENTION_MS
 from liverank.web.domains import host_of
 from liverank.web.urls import absolute
 
@@ -46,7 +47,7 @@ class AccessLog:
         if home is None:
             raise FileError(f"--site must be an http or https URL such as https://example.org, not {site!r}")
         self._source, self._scheme, self._host = source, home.partition(":")[0], host_of(home)
-        self._lines = self._visits = 0
+        self._lines = self._visits = self._old = 0
         self._skipped: Counter[str] = Counter()
 
     def batches(self) -> Iterator[pl.DataFrame]:
@@ -58,13 +59,16 @@ class AccessLog:
             self._skipped.update(dict(requests["reason"].drop_nulls().value_counts(sort=True).iter_rows()))
             visits = self._as_visits(requests.filter(pl.col("reason").is_null()))
             self._visits += visits.height
+            self._old += int((visits["time_ms"] < now_ms() - RETENTION_MS).sum())
             yield visits
         if self._lines and self._skipped[_UNREADABLE] == self._lines:
             raise FileError("no line is in the combined or the common log format")
 
     def account(self) -> str:
         totals = f"{counted(self._lines, 'line')} read, {counted(self._visits, 'visit')} kept"
-        return "; ".join(filter(None, [totals, skipped_note(self._skipped)]))
+        days = RETENTION_MS // DAY_MS
+        old = f"{counted(self._old, 'old visit')} will count only while the graph has no traffic {days} days newer"
+        return "; ".join(filter(None, [totals, skipped_note(self._skipped), old if self._old else ""]))
 
     def _as_visits(self, requests: pl.DataFrame) -> pl.DataFrame:
         # Servers write a quote, a backslash or a byte beyond ASCII with a backslash.

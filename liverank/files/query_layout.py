@@ -25,6 +25,10 @@ KNOWN_NAMES = {
     "date": ("date|day",),
     "time": ("(query|search|event)?(time|timestamp|datetime)|(created|searched)at|ts",),
 }
+_MAY_NAME_PEOPLE = (
+    "(?!query|search|keyword|row|event|paid|valid).+(id|hash|token)|.*(email|login|phone|cookie|forwardedfor).*"
+    "|who|searcher|searchedby|author|(full|first|last|screen)name|(src|source|origin|request|c)ip|remote(host|user)"
+)
 MIN_LINES_TO_TELL = 3
 
 
@@ -70,7 +74,7 @@ def headed_layout(lines: list[str]) -> QueryLayout | None:
 def check_names_nobody(names: list[str]) -> None:
     """Private searches would be suggested to everyone if a column of visitors were overlooked."""
     for name in names:
-        if re.fullmatch("(?!query|search|keyword|row|event|paid|valid).+(id|hash|token)|.*(email|login).*", key(name)):
+        if re.fullmatch(_MAY_NAME_PEOPLE, key(name)):
             raise FileError(f"column {name!r} may name people; call it 'visitor' if it does, or else remove it")
 
 

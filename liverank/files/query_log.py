@@ -17,6 +17,8 @@ from liverank.limits import MAX_LABEL_LENGTH
 
 BATCH_CHARACTERS = 8 * 2**20
 QUERY = pl.col("query")
+# As programs write a missing value. Taken for names, these would let one person's searches pass for those of several.
+_NOBODY = r"(?i)^\W*(?:null|none|nil|nan|n/?a|\\N|undefined|unknown|anonymous|guest|not set)?\W*$"
 
 
 class QueryLog:
@@ -44,7 +46,7 @@ class QueryLog:
             rows = rows.filter(pl.col("weight") > 0)
             self._kept += rows.height
             self._searches += float(rows["weight"].sum())
-            yield rows.select(_times_ms(rows), "query", "visitor", "weight")
+            yield rows.select(_times_ms(rows), "query", pl.col("visitor").str.replace(_NOBODY, ""), "weight")
 
     def account(self) -> str:
         layout = self._layout

@@ -37,10 +37,13 @@ def ids_of(items: Items) -> Ids:
 
 def _id_of(item: object, row: int) -> int:
     if isinstance(item, str):
-        return page_id(item)
+        try:
+            return page_id(item)
+        except UnicodeEncodeError:
+            raise InputError(f"item {row} has half of a surrogate pair: {item!r:.50}") from None
     if isinstance(item, int | np.integer) and -(2**63) <= int(item) < 2**64:
         return int(item) % 2**64
-    raise InputError(f"item {row} is neither a string nor a 64-bit integer: {item!r:.50}")
+    raise InputError(f"item {row} is neither a string nor a 64-bit integer, but of the type {type(item).__name__}")
 
 
 @numba.njit(cache=True, _nrt=False)  # type: ignore[untyped-decorator]

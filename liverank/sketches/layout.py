@@ -21,6 +21,9 @@ SEEN_ERROR_RATE = 0.001  # half for the pages of links and half for those of vis
 SEEN_CHUNK_WORDS = 64
 LABEL_PARTS = 64
 KEYED_PARTS = 64
+# So many of a partition's newest visits displace no others from its sliding sketch. A window can then end before them,
+# as every window does while some producer's clock is fast.
+LOOSE_MARKS = 32_768
 
 
 class Kind(IntEnum):

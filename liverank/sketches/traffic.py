@@ -8,7 +8,7 @@ from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.sketches.hyperloglog import HyperLogLog, coupons_of
 from liverank.sketches.keeper import Keeper, Saved
 from liverank.sketches.labels import add_labels, expire_labels
-from liverank.sketches.layout import DAY_MS, HOUR_MS, Kind, Span, field, fingerprint, slot_field
+from liverank.sketches.layout import DAY_MS, HOUR_MS, LOOSE_MARKS, Kind, Span, field, fingerprint, slot_field
 from liverank.sketches.ledger import BY_ADDRESS, BY_HOST, BY_PAGE, Ledger
 from liverank.sketches.registers import Coupons, times_of
 from liverank.sketches.sliding import marks_of, staircases
@@ -99,7 +99,8 @@ class TrafficSketches(Keeper):
         return ids[texts.codes]
 
     def _fold_recent(self) -> None:
-        marks = staircases(np.frombuffer(self._table.joined(_RECENT), np.uint64))
+        marks = np.sort(np.frombuffer(self._table.joined(_RECENT), np.uint64))
+        marks = np.concatenate((staircases(marks[:-LOOSE_MARKS]), marks[-LOOSE_MARKS:]))
         self._table.replace(_RECENT, marks[times_of(marks) >= self._first_day * DAY_MS].tobytes())
 
     def _expire(self) -> None:

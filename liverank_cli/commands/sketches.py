@@ -10,7 +10,8 @@ from liverank_cli.options import Commands, Json, Limit, Servers, option
 from liverank_cli.output import print_json, say, table
 
 if TYPE_CHECKING:
-    from serving.sketches.answers import Estimate, Group
+    from serving.backend import Backend
+    from serving.sketches.answers import Estimate, Group, Trends
     from serving.sketches.tables import Tables
 
 Answer = TypeVar("Answer")
@@ -79,11 +80,19 @@ def trending(
     json: Json = False,
 ) -> None:
     """Show the pages most visited or linked, the top searches, or the most active visitors."""
+    from liverank_cli.running import with_backend
     from serving.sketches.periods import span_of
+    from serving.sketches.tables import Tables
     from serving.sketches.trending import trending
+    from serving.suggest.suggester import Suggester
 
     span = span_of(window, until, date)
-    found = _ask(settings, lambda tables: trending(tables, by, span, limit))
+
+    async def ask(backend: "Backend") -> "Trends":
+        hidden = (await Suggester(backend, "queries").snapshot()).hidden if by == "searches" else None
+        return await trending(Tables(backend.reader.store), by, span, limit, hidden)
+
+    found = with_backend(settings, ask)
     if json:
         print_json(found)
     else:

@@ -1,4 +1,4 @@
-"""Reading the sketches. These need only Redis."""
+"""Reading the sketches. These need only Redis, unless it has lost the rules that hide some searches."""
 
 from typing import Annotated
 
@@ -13,6 +13,7 @@ from serving.sketches.periods import span_of
 from serving.sketches.tables import Tables, tables_of
 from serving.sketches.trending import MAX_ITEMS, Subject, trending
 from serving.sketches.visitors import MAX_GROUPS, Filters, Grouping, visitors
+from serving.suggest.replies import suggesters_of
 
 Page = Annotated[str | None, Parameter(min_length=1, max_length=MAX_NAME_LENGTH)]
 Label = Annotated[str | None, Parameter(min_length=1, max_length=MAX_LABEL_LENGTH)]
@@ -55,7 +56,9 @@ async def get_trending(
     date: Date = None,
     limit: Annotated[int, Parameter(ge=1, le=MAX_ITEMS)] = 10,
 ) -> Trends:
-    return await trending(_tables(request), by, span_of(window, until, date), limit)
+    span = span_of(window, until, date)
+    hidden = (await suggesters_of(request.app)["queries"].snapshot()).hidden if by == "searches" else None
+    return await trending(_tables(request), by, span, limit, hidden)
 
 
 @get("/v1/seen", summary="Whether any event has named a page")

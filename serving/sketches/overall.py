@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from liverank.sketches.layout import Kind, Span, field, slot_field
+from liverank.sketches.layout import LOOSE_MARKS, Kind, Span, field, slot_field
 from liverank.sketches.ledger import BY_HOST
 from liverank.sketches.registers import count, merged, registers_of, times_of, unpacked
 from serving.sketches.answers import Estimate, estimate_of
@@ -13,13 +13,18 @@ from serving.sketches.extract import Extract
 from serving.sketches.tables import Table
 
 
-async def since(table: Table, partitions: int, start_ms: int) -> Estimate:
-    """From the sliding sketches."""
+async def sliding(table: Table, partitions: int, span: Span) -> Estimate | None:
+    """From the sliding sketches, or None if visits after the span may have displaced some of its own."""
     fields = await table.joined(range(partitions), [field(Kind.RECENT_VISITORS)])
 
-    def estimate() -> Estimate:
-        marks = (np.frombuffer(stored, np.uint64) for _, stored in fields)
-        return estimate_of(count(merged(registers_of(own[times_of(own) >= start_ms]) for own in marks)))
+    def estimate() -> Estimate | None:
+        parts = []
+        for marks in (np.frombuffer(stored, np.uint64) for _, stored in fields):
+            time_ms = times_of(marks)
+            if np.count_nonzero(time_ms >= span.end_ms) > LOOSE_MARKS:
+                return None
+            parts.append(registers_of(marks[(time_ms >= span.start_ms) & (time_ms < span.end_ms)]))
+        return estimate_of(count(merged(parts)))
 
     return await asyncio.to_thread(estimate)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from liverank.errors import InputError
-from liverank.events import now_ms, parse_time_ms
+from liverank.events import iso_time, now_ms, parse_time_ms
 from liverank.sketches.layout import DAY_MS, HOUR_MS, MINUTE_MS, RETENTION_MS, Description, Span
 
 ALWAYS = Span(0, 2**62)
@@ -27,9 +27,20 @@ def span_of(window: str | None = None, until: str | None = None, date: str | Non
 def retained(span: Span, descriptions: Sequence[Description]) -> Span:
     """The part of it that is kept. If it passes the newest event it ends with that day, so that whole slots fit."""
     newest_ms = max(description.newest_ms for description in descriptions)
-    clock_ms = max(description.clock_ms for description in descriptions)
     end_ms = (newest_ms // DAY_MS + 1) * DAY_MS if span.end_ms > newest_ms else span.end_ms
-    return Span(max(span.start_ms, clock_ms - RETENTION_MS, 0), end_ms)
+    return Span(max(span.start_ms, _oldest_ms(descriptions)), end_ms)
+
+
+def expiry(span: Span, descriptions: Sequence[Description]) -> list[str]:
+    """What to say if the question names a time that is no longer kept. A minute is allowed for clocks that differ."""
+    oldest_ms = _oldest_ms(descriptions)
+    if span.end_ms <= oldest_ms or 0 < span.start_ms < oldest_ms - MINUTE_MS:
+        return [f"only {RETENTION_MS // DAY_MS} days are kept, so nothing before {iso_time(oldest_ms)} is counted"]
+    return []
+
+
+def _oldest_ms(descriptions: Sequence[Description]) -> int:
+    return max(max(description.clock_ms for description in descriptions) - RETENTION_MS, 0)
 
 
 def _length_ms(window: str) -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -10,10 +11,11 @@ from liverank.errors import InputError
 from liverank.sketches.layout import Description, Kind, Span, slot_field
 from liverank.sketches.tally import Tally, combined, stacked
 from liverank.sketches.trend import minutes_from_ms, piece_fields
+from liverank.typeahead.rules import Filter
 from liverank.typeahead.text import MIN_VISITORS
 from serving.names import names_of
 from serving.sketches.answers import Trending, Trends
-from serving.sketches.periods import retained
+from serving.sketches.periods import expiry, retained
 from serving.sketches.tables import Tables, Values
 
 Subject = Literal["visits", "links", "searches", "visitors"]
@@ -31,7 +33,8 @@ _EVICTED = "there were too many items to count each one, so some are missing or 
 _DIGITS = 6  # sums of weights such as 1/0.3 are not exact
 
 
-async def trending(tables: Tables, by: Subject, span: Span, limit: int) -> Trends:
+async def trending(tables: Tables, by: Subject, span: Span, limit: int, hidden: Filter | None = None) -> Trends:
+    """`hidden` has the rules that keep a query from being listed."""
     if limit > MAX_ITEMS:
         raise InputError(f"`limit` can be at most {MAX_ITEMS}")
     kind = _KINDS[by]
@@ -46,18 +49,18 @@ async def trending(tables: Tables, by: Subject, span: Span, limit: int) -> Trend
 
     async with tables.turn:
         descriptions, values = await (tables.links if by == "links" else tables.traffic).read(choose)
-        top = await asyncio.to_thread(_top, kind, values, retained(span, descriptions), limit)
+        top = await asyncio.to_thread(_top, kind, values, retained(span, descriptions), limit, hidden)
     if top is None:
-        return Trends([], 0, [])
+        return Trends([], 0, expiry(span, descriptions))
     ids, counts, errors, floor = top.summary
     names = top.names
     if by == "links" and len(ids):
         names = [name.decode() for name in await names_of(tables.store, ids, len(descriptions))]
     items = sorted(map(_item, names, counts.tolist(), errors.tolist()), key=lambda it: (-it.count, it.error, it.item))
-    return Trends(items, math.ceil(floor), [_EVICTED] if floor else [])
+    return Trends(items, math.ceil(floor), [_EVICTED] * bool(floor) + expiry(span, descriptions))
 
 
-def _top(kind: Kind, values: Values, span: Span, limit: int) -> Tally | None:
+def _top(kind: Kind, values: Values, span: Span, limit: int, hidden: Filter | None) -> Tally | None:
     by_partition = [
         combined([Tally.from_bytes(stored).within(span) for stored in fields.values()])
         for fields in values.values()
@@ -68,7 +71,9 @@ def _top(kind: Kind, values: Values, span: Span, limit: int) -> Tally | None:
     tally = stacked(by_partition) if kind in _PARTITIONED_BY_ITEM else combined(by_partition)
     if len(tally.witnesses):
         tally = tally.take(np.flatnonzero(tally.witnesses[MIN_VISITORS - 1 :: MIN_VISITORS]))
-    return tally.take(np.lexsort((tally.summary.errors, -tally.summary.counts))[:limit])
+    best_first = np.lexsort((tally.summary.errors, -tally.summary.counts))
+    shown = (row for row in best_first if not (hidden and hidden.hides(tally.names[row])))
+    return tally.take(np.fromiter(islice(shown, limit), np.int64))
 
 
 def _item(name: str, count: float, error: float) -> Trending:

@@ -13,7 +13,7 @@ from serving.sketches import groups, overall
 from serving.sketches.answers import Estimate, Group, GroupedEstimate
 from serving.sketches.extract import Extract
 from serving.sketches.pages import canonical_host
-from serving.sketches.periods import retained
+from serving.sketches.periods import expiry, retained
 from serving.sketches.tables import Table, Tables
 
 Grouping = Literal["date", "hour", "segment", "host", "ip"]
@@ -52,9 +52,9 @@ async def visitors(tables: Tables, filters: Filters, span: Span, by: Grouping | 
     filters = filters.canonical()
     async with tables.turn:
         descriptions = await tables.traffic.descriptions()
-        newest_ms = max(description.newest_ms for description in descriptions)
         question = _Question(tables.traffic, len(descriptions), filters, retained(span, descriptions))
-        total = await question.total(reaches_newest=span.end_ms > newest_ms)
+        total = await question.total()
+        total.limits += expiry(span, descriptions)
         if by is None:
             return total
         named, more, limits = await question.groups(by, limit, total)
@@ -71,12 +71,11 @@ class _Question:
         self._span = Span(0, 0) if contradictory else span
         self._extracts: dict[Shape, Extract] = {}
 
-    async def total(self, reaches_newest: bool) -> Estimate:
+    async def total(self) -> Estimate:
         if self._ids:
             return await asyncio.to_thread((await self._extract(None)).estimate, self._span)
-        if reaches_newest:
-            return await overall.since(self._table, self._partitions, self._span.start_ms)
-        return (await overall.during(self._table, self._partitions, [self._span]))[0]
+        found = await overall.sliding(self._table, self._partitions, self._span)
+        return found or (await overall.during(self._table, self._partitions, [self._span]))[0]
 
     async def groups(self, by: Grouping, limit: int, total: Estimate) -> tuple[Named, bool, list[str]]:
         """Also whether there are more, and what limits have cost the list as a whole."""

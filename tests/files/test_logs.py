@@ -64,6 +64,7 @@ def test_only_views_of_pages_by_people_are_visits(service):
     ]
     assert service.account.startswith("11 lines read, 2 visits kept; skipped ")
     assert "2 requests by bots" in service.account and "2 cut-off or unreadable lines" in service.account
+    assert service.account.endswith("2 old visits will count only while the graph has no traffic 30 days newer")
 
 
 @pytest.mark.parametrize(
@@ -141,10 +142,18 @@ def test_a_log_that_names_visitors_is_private_even_where_one_is_blank(service):
     assert service.ingest("date,time,query,user\n2024/03/01,12:00,c,u\n") == [(NOON_MS, "c", "u", 1, False)]
 
 
+def test_the_usual_marks_of_a_missing_value_name_no_visitor(service):
+    marks, names = ["-", "NULL", "\\N", "n/a", "(not set)", "None"], ["0", "nullah", "n", "李"]
+    rows = service.ingest("query,user_id\n" + "".join(f"a,{visitor}\n" for visitor in marks + names))
+    assert [row[2] for row in rows] == [""] * len(marks) + names
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("query,patient_id\na,1\n", "'patient_id' may name people"),
+        ("who,query\nann,a\n", "'who' may name people"),
+        ("query,X-Forwarded-For\na,192.0.2.1\n", "may name people"),
         ("ann,flu\nbob,cough\n", "has several columns"),
         ("query,date\na,2024-01-02\nb,01/02/2024\n", "line 3: .*01/02/2024"),
         ("query,count\na,1\nb,-1\n", "line 3 has the weight '-1'"),

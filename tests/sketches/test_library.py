@@ -32,7 +32,9 @@ def test_integers_are_their_own_ids():
     assert ids_of([0, 7, -1]).tolist() == ids_of(np.array([0, 7, -1], np.int32)).tolist() == [0, 7, 2**64 - 1]
 
 
-@pytest.mark.parametrize("items", ["abc", ["a", None], [1.5], [2**64], np.zeros((2, 2), int)])
+@pytest.mark.parametrize(
+    "items", ["abc", ["a", None], [1.5], [2**64], [10**5000], [b"a"], ["\ud800"], np.zeros((2, 2), int)]
+)
 def test_other_items_are_refused(items):
     with pytest.raises(InputError):
         ids_of(items)

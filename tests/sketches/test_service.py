@@ -96,6 +96,17 @@ def test_events_reach_every_answer_and_command(cluster):
     assert json.loads(cluster.run("distinct", "--host", "a.org", "--json").stdout)["estimate"] == 2
 
 
+def test_a_deleted_or_blocked_query_leaves_its_place_in_the_top_searches_to_the_next(cluster):
+    visitors_by_query = {"Oops": 9, "very rude": 8, "fine": 7}
+    cluster.post([{"type": "search", "query": q, "visitor": v} for q, n in visitors_by_query.items() for v in range(n)])
+    cluster.http.delete("/v1/suggest", params={"text": "oops"})
+    cluster.http.put("/v1/suggest/blocked", params={"text": "rude"})
+    assert top(cluster, by="searches", limit=1) == [("fine", 7, 0)]
+    assert cluster.run("trending", "--by", "searches").stdout.splitlines()[1].split() == ["1", "7", "0", "fine"]
+    cluster.http.delete("/v1/suggest/rules", params={"text": "oops"})
+    assert top(cluster, by="searches", limit=1) == [("Oops", 9, 0)]
+
+
 @pytest.mark.parametrize(
     "request_",
     [

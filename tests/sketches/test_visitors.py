@@ -82,7 +82,9 @@ def test_retention_runs_back_from_the_newest_event_and_frees_memory(new_bench):
     assert [bench.visitors(ALWAYS, **only).estimate for only in ({}, {"page": "a"}, {"segment": "early"})] == [7, 6, 6]
     bench.visit([Visit(START_MS + RETENTION_MS + DAY_MS, "a", "later"), Visit(START_MS, "a", "too late")])
     bench.restart()
-    assert bench.visitors(ALWAYS).estimate == 2
+    assert (bench.visitors(ALWAYS).estimate, bench.visitors(ALWAYS).limits) == (2, [])
+    for span in Span(START_MS, 2**62), Span(0, START_MS + 5):
+        assert "nothing before 2013-10-23" in bench.visitors(span).limits[0]
     stored = b"".join(value for own in bench.traffic for value in own.pack(True).fields.values())
     assert b"192.0.2.99" not in stored and b"early" not in stored
 
@@ -93,6 +95,19 @@ def test_a_wild_time_expires_nothing_and_hides_nothing(new_bench):
     bench.visit([Visit(time, "a", who) for time, who in [(now + DAY_MS - 1, "x"), (now * 2, "y"), (-5, "z")]])
     assert (bench.visitors(ALWAYS).estimate, bench.visitors(span_of("1h")).estimate) == (2, 1)
     assert max(own.newest_ms for own in bench.traffic) == now + DAY_MS - 1
+
+
+@pytest.mark.parametrize("fast_ms", [5000, 3 * HOUR_MS])
+def test_a_producer_with_a_fast_clock_costs_a_busy_window_nothing(new_bench, monkeypatch, fast_ms):
+    monkeypatch.setattr(ledger, "MAX_KEY_ROWS", 2000)
+    bench, now = new_bench(1), START_MS + 90 * 60_000
+    visits = [Visit(now - 40 * number, "a", f"v{number}") for number in range(100_000)]
+    visits += [Visit(now + fast_ms - number, "a", f"fast{number}") for number in range(10_000)]
+    bench.visit(visits)
+    for length_ms in 90_000, HOUR_MS:
+        answer = bench.visitors(span := Span(now - length_ms, now))
+        assert (answer.estimate, answer.limits) == (fresh(visits, span), [])
+    assert bench.visitors(Span(START_MS + HOUR_MS + 1, START_MS + HOUR_MS + 90_000)).limits
 
 
 def test_a_crowded_page_is_thinned_without_loss_and_then_sampled(new_bench, monkeypatch):
