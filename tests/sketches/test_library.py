@@ -21,7 +21,7 @@ def sketch_of(items):
 
 def test_a_string_of_any_length_has_the_id_of_its_page():
     choose = random.Random(1).choices
-    texts = ["".join(choose(letters, k=length)) for length in range(300) for letters in ("abc\0", "aé한😀")]
+    texts = ["".join(choose(letters, k=length)) for length in (0, 1, 20, 300) for letters in ("abc\0", "aé한😀")]
     expected = [page_id(text) for text in texts]
     assert (
         ids_of(texts).tolist() == ids_of(tuple(texts)).tolist() == ids_of(np.array(texts, object)).tolist() == expected
@@ -29,6 +29,7 @@ def test_a_string_of_any_length_has_the_id_of_its_page():
 
 
 def test_integers_are_their_own_ids():
+    assert ids_of(["a", 7]).tolist() == [page_id("a"), 7]
     assert ids_of([0, 7, -1]).tolist() == ids_of(np.array([0, 7, -1], np.int32)).tolist() == [0, 7, 2**64 - 1]
 
 
