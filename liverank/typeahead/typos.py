@@ -16,7 +16,7 @@ def forgivable(typed: str) -> bool:
 def repairs(typed: str, place: int, letters: str) -> list[str]:
     """What may have been meant if the typo is at this place, where one of these letters belongs."""
     head, here, rest = typed[:place], typed[place], typed[place + 1 :]
-    movable = here not in SYMBOLS and (rest or here != " ")
+    movable = _is_movable(here, rest)
     found = [head + rest] if movable else []
     if movable and rest and rest != " " and rest[0] not in SYMBOLS:
         found.append(f"{head}{rest[0]}{here}{rest[1:]}")
@@ -35,10 +35,22 @@ def halves(typed: str, first_place: int = 0) -> tuple[str, str]:
 
 
 def nearly_starts(key: str, typed: str, place: int = 0) -> bool:
-    """Whether `key` starts with `typed` but for one typo. The two are known to be the same up to `place`."""
-    shorter = min(len(key), len(typed))
-    while place < shorter and key[place] == typed[place]:
+    """Whether `key`, which a tab may end, starts with one of the repairs. It is known to be right up to `place`."""
+    for here in typed[place:]:
+        if (there := key[place : place + 1]) != here:
+            break
         place += 1
-    if place == len(typed) or typed[place + 2 :] not in key:
+    else:
         return False
-    return key.startswith(tuple(repairs(typed, place, key[place : place + 1])))
+    rest, fits = typed[place + 1 :], there not in SYMBOLS and there != "\t"
+    if fits and key.startswith(here + rest, place + 1):
+        return True
+    return _is_movable(here, rest) and (
+        key.startswith(rest, place)
+        or (fits and key.startswith(rest, place + 1))
+        or (fits and rest[:1] == there and rest != " " and key.startswith(here + rest[1:], place + 1))
+    )
+
+
+def _is_movable(here: str, rest: str) -> bool:
+    return here not in SYMBOLS and (here != " " or rest != "")

@@ -36,7 +36,7 @@ class Index:
         return await asyncio.to_thread(cls, pointer, reader, [fetched[field] for field in fields])
 
     async def find(self, prefix: str, limit: int, hidden: Filter) -> Matches:
-        directory, rows = self._directory, []
+        directory, blocks = self._directory, ""
         length = directory.stem_length(prefix)
         if length > len(prefix):
             lists = await self._reader.texts(directory.list_fields(prefix))
@@ -44,12 +44,10 @@ class Index:
         else:
             blocks = "".join(await self._reader.texts(directory.block_fields(prefix[:length])))
             exact = best(_ordered(_rows(prefix, blocks)), limit, hidden)
-            if len(exact) < limit and length < len(prefix):
-                rows = _rows(prefix[:length], blocks)
         if len(exact) == limit or not forgivable(prefix):
             return Matches(tuple(exact), ())
         room = limit - len(exact)
-        near = best(_near(rows, prefix, length), room, hidden, exact) if len(rows) > len(exact) else []
+        near = best(_near(blocks, prefix, length), room, hidden, exact) if length < len(prefix) else []
         thorough = not exact or directory.keys <= _SMALL_KEYS
         if repaired := (directory.all_repairs if thorough else directory.common_repairs)(
             prefix, min(length, len(prefix))
@@ -92,10 +90,9 @@ def _ordered(rows: list[str]) -> list[Match]:
     return sorted([(-float(weight), text) for _, weight, text in [row.split("\t") for row in rows]])
 
 
-def _near(rows: list[str], prefix: str, stem_length: int) -> Iterator[Match]:
-    """Best first, so that only as many are examined as are wanted."""
+def _near(blocks: str, prefix: str, stem_length: int) -> list[Match]:
     head, tail = halves(prefix, stem_length)
-    likely = [row.split("\t") for row in rows if (tail in row or row.startswith(head)) and not row.startswith(prefix)]
-    for weight, text, key in sorted([(-float(weight), text, key) for key, weight, text in likely]):
-        if nearly_starts(key, prefix, stem_length):
-            yield weight, text
+    rows = _rows(prefix[:stem_length], blocks)
+    if len(tail) > 1:
+        rows = [row for row in rows if tail in row or row.startswith(head)]
+    return _ordered([row for row in rows if nearly_starts(row, prefix, stem_length)])

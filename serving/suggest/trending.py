@@ -1,7 +1,8 @@
 """The speed layer's queries. They are few, so all of them are held here, and read again only when they change."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from contextlib import suppress
+from itertools import accumulate
 
 from liverank.errors import UnavailableError
 from liverank.typeahead.keys import keys_of
@@ -36,17 +37,24 @@ class Trends:
         )
         self.keys = [key for key, _ in entries]
         self._matches = [match for _, match in entries]
+        self._joined, self._ends = "".join(self.keys), list(accumulate(map(len, self.keys)))
 
     def exact(self, prefix: str, limit: int, hidden: Filter) -> list[Match]:
-        start = bisect_left(self.keys, prefix)
-        if start == len(self.keys) or not self.keys[start].startswith(prefix):
-            return []
-        return best(sorted(self._matches[start : bisect_left(self.keys, prefix + LAST, start)]), limit, hidden)
+        start, end = self._span(prefix)
+        return best(sorted(self._matches[start:end]), limit, hidden) if start < end else []
 
     def near(self, prefix: str, limit: int, hidden: Filter) -> list[Match]:
         head, tail = halves(prefix)
-        likely = [place for place, key in enumerate(self.keys) if tail in key or key.startswith(head)]
+        likely, place = set(range(*self._span(head))), -1
+        while (place := self._joined.find(tail, place + 1)) >= 0:
+            likely.add(bisect_right(self._ends, place))
         return best(sorted(self._matches[n] for n in likely if nearly_starts(self.keys[n], prefix)), limit, hidden)
+
+    def _span(self, prefix: str) -> tuple[int, int]:
+        start = bisect_left(self.keys, prefix)
+        if start == len(self.keys) or not self.keys[start].startswith(prefix):
+            return start, start
+        return start, bisect_left(self.keys, prefix + LAST, start)
 
 
 class TrendReader:

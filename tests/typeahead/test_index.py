@@ -6,14 +6,17 @@ import random
 import polars as pl
 import pytest
 
+from liverank.codec import encode
 from liverank.typeahead.keys import keys_of, typed_prefix
 from liverank.typeahead.layout import IndexPointer
+from liverank.typeahead.live import Trending
 from liverank.typeahead.rules import Filter
 from liverank.typeahead.sections import SUGGESTIONS, Section, file_suggestions
 from liverank.typeahead.typos import halves, nearly_starts
 from serving.suggest.fields import FieldReader
 from serving.suggest.index import Index
 from serving.suggest.snapshot import Snapshot
+from serving.suggest.trending import Part, Trends
 
 NOTHING = Filter((), ())
 
@@ -95,6 +98,18 @@ def test_answers_equal_a_scan(count, is_small):
 def test_a_popular_correction_follows_a_misspelling_that_was_searched_for():
     suggest = indexed({f"coronavirus {number}": number for number in range(5000)} | {"cornavirus": 1})
     assert [each.text for each in suggest("cornav", 3)] == ["cornavirus", "coronavirus 4999", "coronavirus 4998"]
+
+
+def test_a_weight_is_not_taken_for_a_part_of_its_key():
+    assert indexed({f"abc{number:x}f": 1 for number in range(200)} | {"abcxy": 120})("abcxy12") == []
+
+
+def test_trending_queries_are_matched_as_the_index_would():
+    weights = made_up(1, 80)
+    suggest, trends = indexed(weights), Trends([Part(encode(Trending(0, weights)))])
+    for typed in typed_texts(weights, 200):
+        live = Snapshot(None, trends, NOTHING, None).suggest(typed_prefix("queries", typed), 10)
+        assert asyncio.run(live) == suggest(typed), typed
 
 
 def test_halves_pass_every_key_that_is_one_typo_away():
