@@ -96,6 +96,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             shuffle = Shuffle(self._graph, self._consumer, runs.attempt, starts, self._graph.topics.shuffle)
             attempt = Attempt(self._graph, self._store, shuffle, runs.attempt, started, runs.finished)
             self._attempt = asyncio.create_task(attempt.run())
+            self._builder.priority.give_to(self._attempt)
 
     def _abandon(self) -> None:
         if self._attempt:

@@ -8,15 +8,15 @@ The order of its commits: the counts and the tables, by every worker; then, by t
 to the index. Whatever is cut short is simply built again.
 """
 
-import asyncio
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import polars as pl
 
 from batch.shuffle import Shuffle
 from batch.suggest.builds import BuildEnded, BuildStarted, record_build
+from batch.suggest.priority import Priority
 from batch.suggest.sources import Scale, Source, best_pages, count_queries
 from batch.suggest.tables import switch, write_fields
 from liverank.events import now_ms
@@ -28,6 +28,7 @@ from liverank.typeahead.searches import faded
 from liverank.typeahead.sections import Section, file_suggestions
 from liverank.view.store import Store
 
+_SUGGESTIONS_PER_STEP = 25_000
 _FIELDS_PER_WRITE = 2048
 
 
@@ -43,17 +44,18 @@ class Build:
     shuffle: Shuffle
     number: int
     started: BuildStarted
+    priority: Priority
 
     async def run(self) -> None:
         shuffle, started = self.shuffle, self.started
         read = count_queries if started.kind == "queries" else best_pages
-        sources = {number: await read(self.graph, started, number) for number in shuffle.numbers}
+        sources = {number: await read(self.graph, started, number, self.priority) for number in shuffle.numbers}
         scales = await shuffle.share(Scale, {number: source.scale for number, source in sources.items()})
         whole = Scale(max(scale.newest_ms for scale in scales), sum(scale.total_rank for scale in scales))
         rules = await read_rules(self.graph)
         hidden = Filter(rules.deleted, rules.blocked)
-        filed = {n: await asyncio.to_thread(self._map, source, whole, hidden) for n, source in sources.items()}
-        received = await shuffle.exchange(bytes, filed)
+        filed = {n: await self._map(source, whole, hidden) for n, source in sources.items()}
+        received = await shuffle.exchange(list[bytes], filed)
         filed.clear()
         own = {
             number: Receipt(len(source.suggestions), await self._reduce(number, received.pop(number)))
@@ -63,14 +65,16 @@ class Build:
         if 0 in shuffle.numbers:
             await self._finish(receipts, whole.newest_ms)
 
-    def _map(self, source: Source, whole: Scale, hidden: Filter) -> list[bytes]:
+    async def _map(self, source: Source, whole: Scale, hidden: Filter) -> list[list[bytes]]:
         factor = faded(whole.newest_ms - source.scale.newest_ms) / (whole.total_rank or 1)
-        suggestions = source.suggestions.with_columns(pl.col("weight") * factor)
-        return file_suggestions(self.started.kind, suggestions, hidden, self.shuffle.partitions)
+        parts = source.suggestions.with_columns(pl.col("weight") * factor).iter_slices(_SUGGESTIONS_PER_STEP)
+        kind, sections = self.started.kind, self.shuffle.partitions
+        filed = [await self.priority.step(file_suggestions, kind, part, hidden, sections) for part in parts]
+        return [[tables[section] for tables in filed] for section in range(sections)]
 
-    async def _reduce(self, number: int, filed: list[bytes]) -> int:
-        fields, count = (await asyncio.to_thread(Section, number, filed)).fields(), 0
-        while part := await asyncio.to_thread(lambda: list(islice(fields, _FIELDS_PER_WRITE))):
+    async def _reduce(self, number: int, filed: list[list[bytes]]) -> int:
+        fields, count = (await self.priority.step(Section, number, list(chain.from_iterable(filed)))).fields(), 0
+        while part := await self.priority.step(lambda: list(islice(fields, _FIELDS_PER_WRITE))):
             await write_fields(self.store, self.started.kind, self.number, part)
             count += len(part)
         return count

@@ -11,6 +11,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from batch.shuffle import Shuffle
 from batch.suggest.builds import BuildEnded, Builds, BuildStarted, record_build
+from batch.suggest.priority import Priority
 from batch.suggest.starter import BuildStarter
 from liverank.errors import LiverankError, UnavailableError
 from liverank.kafka.graphs import KafkaGraph
@@ -36,6 +37,7 @@ class Builder:
         self._builds = Builds()
         self._attempt: asyncio.Task[None] | None = None
         self._joined = -1  # the last attempt that this worker took part in
+        self.priority = Priority()
         self.news = asyncio.Event()
 
     async def run(self, runs: Runs) -> None:
@@ -82,12 +84,12 @@ class Builder:
         """A failure ends the attempt for everybody, but not the worker, which has ranks to see to."""
         topic = self._topics.shuffle
         try:
-            module = await asyncio.to_thread(import_module, "batch.suggest.build")  # polars is slow to import
+            module = await self.priority.step(import_module, "batch.suggest.build")  # polars is slow to import
             async with self._graph.kafka.consumer(fetch_max_wait_ms=100) as consumer:
                 consumer.assign([TopicPartition(topic, number) for number in numbers])
                 starts = {number: started.shuffle_starts[number] for number in numbers}
                 shuffle = Shuffle(self._graph, consumer, attempt, starts, topic)
-                await module.Build(self._graph, self._store, shuffle, attempt, started).run()
+                await module.Build(self._graph, self._store, shuffle, attempt, started, self.priority).run()
         except Exception as error:
             expected = isinstance(error, LiverankError)
             log.warning("the index of %s will be built again: %s", started.kind, error, exc_info=not expected)

@@ -1,12 +1,12 @@
 """What one partition has to suggest: its queries by their faded counts, or its best pages by their ranks."""
 
-import asyncio
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from batch.suggest.builds import BuildStarted
+from batch.suggest.priority import Priority
 from liverank.blocks import LogRecord
 from liverank.codec import Decoder, Record, encode
 from liverank.kafka.bases import load_partitions
@@ -45,13 +45,13 @@ class Source(NamedTuple):
 _decode = Decoder[Saved](Saved)
 
 
-async def count_queries(graph: KafkaGraph, started: BuildStarted, number: int) -> Source:
+async def count_queries(graph: KafkaGraph, started: BuildStarted, number: int, priority: Priority) -> Source:
     """Adds the searches up to the cut to the last counts, and saves the outcome. A query's are all in one partition."""
     kafka, topic, partitions = graph.kafka, SuggestTopics(graph).counts, graph.definition.partitions
     stored = await read_snapshots(kafka, topic, partitions, [number])
     saved = _decode(stored.pop(number)) if stored else None
     reader = TrafficReader(saved.reader if saved else None)
-    counts = await asyncio.to_thread(Counts, partitions, started.started_ms, saved.counts if saved else None)
+    counts = await priority.step(Counts, partitions, started.started_ms, saved.counts if saved else None)
 
     def add(records: list[Any]) -> None:
         for record in records:
@@ -62,17 +62,17 @@ async def count_queries(graph: KafkaGraph, started: BuildStarted, number: int) -
     kept_from = (await kafka.start_offsets(graph.topics.traffic, partitions))[number]
     tail = range(max(reader.offset, kept_from), started.cut[number])
     async for _, fetched in kafka.read(graph.topics.traffic, {number: tail}):
-        await asyncio.to_thread(add, fetched)
-    message = await asyncio.to_thread(lambda: encode(Saved(reader.save(), counts.save())))
+        await priority.step(add, fetched)
+    message = await priority.step(lambda: encode(Saved(reader.save(), counts.save())))
     await write_snapshot(kafka, topic, number, message)
-    return Source(await asyncio.to_thread(counts.suggestions), Scale(newest_ms=counts.newest_ms))
+    return Source(await priority.step(counts.suggestions), Scale(newest_ms=counts.newest_ms))
 
 
-async def best_pages(graph: KafkaGraph, started: BuildStarted, number: int) -> Source:
+async def best_pages(graph: KafkaGraph, started: BuildStarted, number: int, priority: Priority) -> Source:
     if started.base is None:
         return Source(pl.DataFrame(schema=SUGGESTIONS), Scale())
     partition = (await load_partitions(graph, started.base, [number]))[number]
-    return await asyncio.to_thread(_best_pages, partition, MAX_PAGES // graph.definition.partitions)
+    return await priority.step(_best_pages, partition, MAX_PAGES // graph.definition.partitions)
 
 
 def _best_pages(partition: Partition, count: int) -> Source:

@@ -55,11 +55,11 @@ def _decode_label(label: re.Match[str]) -> str:
 
 
 def readable(name: str) -> str:
-    """A URL as people read it: without its scheme and its escapes. Any other name stays as it is."""
+    """A name as people read it: without a URL's scheme, and without escapes."""
     if scheme := _scheme(name):
         host, slash, path = name[scheme.end() :].partition("/")
         return _replace_punycode(_decode_label, host) + slash + unquote(path)
-    return name
+    return unquote(name)
 
 
 def typed_prefix(kind: Kind, typed: str) -> str:

@@ -26,7 +26,6 @@ from liverank.typeahead.layout import (
 from liverank.typeahead.rules import Filter
 from liverank.typeahead.sieve import Sieve, hashes_of
 
-_SLICE_ROWS = 100_000  # so many are Python objects at a time
 _MAX_LETTERS = 48  # that a typo is compared with at one place: the most usual ones there
 SUGGESTIONS = {"text": pl.String, "weight": pl.Float64}
 _ENTRIES = {"key": pl.String, **SUGGESTIONS}
@@ -44,22 +43,22 @@ def unpack_table(packed: bytes) -> pl.DataFrame:
 
 def file_suggestions(kind: Kind, suggestions: pl.DataFrame, hidden: Filter, sections: int) -> list[bytes]:
     """For each section, a packed table of its keys, each with its suggestion's text and weight."""
+    keys = [[] if hidden.has_rules and hidden.hides(t) else keys_of(kind, t) for t in suggestions["text"].to_list()]
+    rows = np.repeat(np.arange(len(keys)), list(map(len, keys)))
+    entries = suggestions.select("text", pl.col("weight").round_sig_figs(6))[rows]
+    entries.insert_column(0, pl.Series("key", list(chain.from_iterable(keys)), pl.String))
     filed = [[pl.DataFrame(schema=_ENTRIES)] for _ in range(sections)]
-    for part in suggestions.select("text", pl.col("weight").round_sig_figs(6)).iter_slices(_SLICE_ROWS):
-        keys = [
-            [] if hidden.has_rules and hidden.hides(text) else keys_of(kind, text) for text in part["text"].to_list()
-        ]
-        rows = np.repeat(np.arange(len(keys)), list(map(len, keys)))
-        entries = part[rows].insert_column(0, pl.Series("key", list(chain.from_iterable(keys)), pl.String))
-        for (first,), group in entries.group_by(pl.col("key").str.head(1).alias("first")):
-            filed[section_of(first, sections)].append(group.select(*_ENTRIES))
-    return [pack_table(pl.concat(tables)) for tables in filed]
+    for (first,), group in entries.group_by(pl.col("key").str.head(1).alias("first")):
+        filed[section_of(first, sections)].append(group.select(*_ENTRIES))
+    return [pack_table(pl.concat(tables, rechunk=True)) for tables in filed]
 
 
 class Section:
     def __init__(self, number: int, filed: list[bytes]) -> None:
         self._number = number
-        entries = pl.concat(map(unpack_table, filed)).sort("weight", "text", descending=[True, False])
+        entries = pl.concat([pl.DataFrame(schema=_ENTRIES), *map(unpack_table, filed)], rechunk=True).sort(
+            "weight", "text", descending=[True, False]
+        )
         line = pl.concat_str("weight", "text", separator="\t")
         entries = entries.select("key", line=line, place=pl.col("text").rle_id())
         self._lines: list[str] = entries.filter(pl.col("place").is_first_distinct())["line"].to_list()  # by place

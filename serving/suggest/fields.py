@@ -74,8 +74,8 @@ async def _execute(store: Store, commands: list[Any]) -> list[Any]:
     with reaching_redis():
         connection = await pool.get_connection()
         try:
+            await connection.send_packed_command(b"".join(map(pack_command, commands)))
             async with asyncio.timeout(connection.socket_timeout):
-                await connection.send_packed_command(b"".join(map(pack_command, commands)))
                 return [await connection.read_response(timeout=math.inf) for _ in commands]
         except BaseException as error:
             await connection.disconnect(nowait=True)  # replies may be left on it

@@ -158,6 +158,10 @@ def test_a_page_is_found_by_its_host_and_words(typed):
     assert [each.text for each in indexed({page: 1, "https://other.test/": 2}, "pages")(typed)] == [page]
 
 
+def test_a_name_that_is_no_url_is_found_through_its_escapes():
+    assert [each.text for each in indexed({"S%C3%A3o_Paulo": 1}, "pages")("sao p")] == ["S%C3%A3o_Paulo"]
+
+
 def test_rules_hide_whole_words_and_leave_the_list_full():
     shown = ["class", "c# jobs", "bad day", "gone home", "天气"] + [f"a {number}" for number in range(200)]
     hidden = ["ASS", "kick-ass movie", "c++ jobs", "a Bad Wörd", "Gone", "北京赌博网", "https://x.test/a%20bad_word"]
