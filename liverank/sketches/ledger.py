@@ -68,7 +68,7 @@ class Shape(NamedTuple):
         return np.frombuffer(stored, np.uint32).reshape(-1, self.width)
 
 
-BY_PAGE = Shape(Kind.BY_PAGE, 4, 2048, 6_000_000, 4096)
+BY_PAGE = Shape(Kind.BY_PAGE, 4, 256, 6_000_000, 4096)
 BY_HOST = Shape(Kind.BY_HOST, 4, 0, 1_500_000, 128)
 BY_ADDRESS = Shape(Kind.BY_ADDRESS, 6, 128, 1_000_000, 1024)
 
