@@ -160,4 +160,5 @@ async def past_trims(read: Callable[[], Awaitable[Result]]) -> Result:
 async def _close_soon(close: Any) -> None:
     """A producer that cannot reach the broker would wait for ever to flush."""
     with suppress(TimeoutError, KafkaError):
-        await asyncio.wait_for(close(), 2)
+        async with asyncio.timeout(2):
+            await close()

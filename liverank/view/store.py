@@ -1,4 +1,4 @@
-"""The connection to Redis, and the one way in which a table is written."""
+"""A graph's keys in Redis, and the one way in which a table is written."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
-from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 from redis.exceptions import RedisError
 
@@ -14,9 +14,9 @@ from liverank.codec import encode
 from liverank.definition import Definition
 from liverank.errors import InputError, UnavailableError
 from liverank.settings import Service
+from liverank.view.connections import connection_pool
 from liverank.view.layout import HEADER, Field, Keys, Registration, decode_registration
 
-_TIMEOUT_S = 10
 _STAGED_TTL_S = 600
 _FIELDS_PER_COMMAND = 2048
 
@@ -60,19 +60,7 @@ class Store:
         self.graph = service.graph
         self.keys = Keys(service.graph)
         self.instance = ""  # changes when Redis restarts, perhaps from an older dump
-        pool = BlockingConnectionPool.from_url(
-            service.redis,
-            max_connections=32,
-            timeout=_TIMEOUT_S,
-            socket_timeout=_TIMEOUT_S,
-            socket_connect_timeout=_TIMEOUT_S,
-            redis_connect_func=self._greet,
-        )
-        try:
-            pool.make_connection()  # type: ignore[no-untyped-call]
-        except TypeError as error:
-            raise InputError(f"the Redis URL has an option that is not known: {error}") from None
-        self.redis: Any = Redis.from_pool(pool)
+        self.redis: Any = Redis.from_pool(connection_pool(service.redis, self._greet))
 
     async def __aenter__(self) -> Self:
         return self
