@@ -92,7 +92,8 @@ async def _explain(backend: Backend, plan: Plan, crawl: Crawl, seeds: list[str])
         if page and page.outcome in ("failed", "gone", "refused"):
             say(f"{url} was not fetched: {page.reason or f'its status is {page.status}'}")
         elif page and page.outcome == "redirected" and page.alias and (reason := refusal(plan, page.alias)):
-            say(f"{url} redirects to {page.alias}, which was not fetched: {reason}")
+            advice = "" if plan.policy(page.alias) else ". Name it as a seed to crawl that host."
+            say(f"{url} redirects to {page.alias}, which was not fetched: {reason}{advice}")
     if crawl.full_domains:
         say(f"--max-pages or --max-hosts cut the crawl short in {', '.join(crawl.full_domains)}")
     if not crawl.fetched and crawl.state != "stopped":

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from ada_url import check_url
 
-from liverank.crawler.policy import MAX_URL_LENGTH, Request
+from liverank.crawler.policy import MAX_URL_LENGTH, Policy, Request
 from liverank.errors import InputError
 from liverank.limits import MAX_RECORD_BYTES
 from liverank.names import canonical, host_of
@@ -18,8 +18,7 @@ def check_request(given: Any) -> Request:
         request = msgspec.convert(given, Request)
     except msgspec.ValidationError as error:
         raise InputError(f"the crawl's settings are wrong: {error}") from None
-    if request.recrawl_min > request.recrawl_max:
-        raise InputError(f"recrawl_min ({request.recrawl_min:g} s) is above recrawl_max ({request.recrawl_max:g} s)")
+    _check_intervals(request)
     request = msgspec.structs.replace(
         request,
         seeds=list(dict.fromkeys(map(_url, request.seeds))),
@@ -29,6 +28,15 @@ def check_request(given: Any) -> Request:
     if len(msgspec.msgpack.encode(request)) > MAX_RECORD_BYTES:
         raise InputError(f"the seeds and the block list take more than {MAX_RECORD_BYTES:,} bytes: send them in parts")
     return request
+
+
+def _check_intervals(policy: Policy) -> None:
+    """The default interval yields to the bounds. One that was asked for must not be overruled in silence."""
+    least, most = f"recrawl_min ({policy.recrawl_min:.10g} s)", f"recrawl_max ({policy.recrawl_max:.10g} s)"
+    if policy.recrawl_min > policy.recrawl_max:
+        raise InputError(f"{least} is above {most}")
+    if policy.recrawl != Policy().recrawl and not policy.recrawl_min <= policy.recrawl <= policy.recrawl_max:
+        raise InputError(f"recrawl ({policy.recrawl:.10g} s) is not between {least} and {most}: set the bound too")
 
 
 def _url(text: str) -> str:

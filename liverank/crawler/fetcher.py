@@ -79,6 +79,8 @@ class Fetcher:
                 return await _read(response, limits)
         except TimeoutError:
             return Failure(f"no whole answer came in {limits.seconds:g} s", may_pass=True)
+        except aiohttp.ClientConnectorCertificateError as error:
+            return Failure(f"its certificate is not trusted: {getattr(error.certificate_error, 'verify_message', '')}")
         except aiohttp.ClientConnectorError as error:
             if isinstance(error.__cause__, PrivateAddressError):
                 return Failure(str(error.__cause__), requested=False)

@@ -81,7 +81,7 @@ def stall(request):
 class Site:
     """`pages` maps paths to answers. `otherwise` takes any other path, and returns an answer or None for 404."""
 
-    def __init__(self, pages=None, otherwise=lambda path: None, name="127.0.0.1"):
+    def __init__(self, pages=None, otherwise=lambda path: None, name="127.0.0.1", tls=None):
         self.pages, self.asked = dict(pages or {}), []
         site = self
 
@@ -100,9 +100,11 @@ class Site:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self._server.socket.listen(64)
         self.port = self._server.server_port
-        self.origin = f"http://{name}:{self.port}"
+        self.origin = f"{'https' if tls else 'http'}://{name}:{self.port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

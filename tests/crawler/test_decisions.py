@@ -109,6 +109,8 @@ def test_what_the_open_web_leaves_out(url, cause):
         ({"block": ["*.a.test"]}, "not a host name"),
         ({"pins": {"a.test": "no good"}}, "pins"),
         ({"recrawl_min": 10, "recrawl_max": 5}, "recrawl_min"),
+        ({"recrawl": 60}, "not between recrawl_min"),
+        ({"recrawl": 10**7}, "not between recrawl_min"),
         ({"delay": float("nan")}, "delay"),
     ],
 )

@@ -3,31 +3,34 @@
 import asyncio
 import gzip
 import socket
+from itertools import chain, repeat
 
 import pytest
 from aiohttp.abc import AbstractResolver
 
 from liverank.crawler.addresses import is_public
 from liverank.crawler.fetcher import Failure, Fetcher, Limits
+from liverank.web.urls import absolute
 from tests.crawler.site import Site, hang_up, html, reply
 
 LIMITS = Limits(seconds=30, body_bytes=1000)
 
 
 class ToLoopback(AbstractResolver):
-    def __init__(self, port):
-        self._port = port
+    def __init__(self, *ports):
+        self._ports = ports
 
     async def resolve(self, host, port=0, family=socket.AF_INET):
-        return [{"hostname": host, "host": "127.0.0.1", "port": self._port, "family": 2, "proto": 0, "flags": 0}]
+        common = {"hostname": host, "host": "127.0.0.1", "family": 2, "proto": 0, "flags": 0}
+        return [common | {"port": port} for port in self._ports]
 
     async def close(self):
         pass
 
 
-def fetch(site, *requests, limits=LIMITS):
+def fetch(site, *requests, limits=LIMITS, also=()):
     async def run():
-        async with Fetcher("test", ToLoopback(site.port)) as fetcher:
+        async with Fetcher("test", ToLoopback(site.port, *also)) as fetcher:
             return [await fetcher.get(url, {}, limits, trusted) for url, trusted in requests]
 
     return asyncio.run(run())
@@ -39,6 +42,33 @@ def test_the_guard_goes_by_the_address_and_not_by_the_name(host):
         (result,) = fetch(site, (f"http://{host}:{site.port}/", False))
     assert result == Failure("its address is not public, and no seed names its host", requested=False)
     assert site.asked == []
+
+
+@pytest.mark.parametrize("host", ["2130706433", "0x7f.1", "0177.0.0.1", "127.1", "127.0.0.1.", "%31%32%37.0.0.1"])
+def test_no_spelling_of_an_address_in_a_link_gets_past_the_guard(host):
+    with Site({"/": html()}) as site:
+        url = absolute("http://seed.test/", f"//{host}:{site.port}/")
+        assert url == site.url()
+        (result,) = fetch(site, (url, False))
+    assert (result.requested, site.asked) == (False, [])
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_each_address_of_a_name_is_judged(monkeypatch, public):
+    verdicts = chain([False], repeat(public))
+    monkeypatch.setattr("liverank.crawler.addresses.is_public", lambda _: next(verdicts))
+    with Site({"/": html()}) as first, Site({"/": html()}) as second:
+        (result,) = fetch(first, ("http://mixed.test/", False), also=[second.port])
+    assert (first.paths(), second.paths()) == ([], ["/"] * public)
+    assert result.status == 200 if public else not result.requested
+
+
+def test_no_proxy_is_used_since_the_guard_would_see_only_its_address(monkeypatch):
+    with Site() as proxy, Site({"/": html()}, name="seed.test") as site:
+        monkeypatch.setenv("http_proxy", proxy.origin)
+        monkeypatch.setenv("no_proxy", "")
+        fetch(site, (site.url(), True))
+    assert (proxy.paths(), site.paths()) == ([], ["/"])
 
 
 def test_a_seed_s_open_connection_is_not_lent_out():
