@@ -27,8 +27,8 @@ class Archive:
         except (ImportError, ValueError) as error:
             raise InputError(f"--archive cannot be used: {error}") from None
         self._agent = agent
-        self._is_local = isinstance(self._files, LocalFileSystem)
-        self.linger_s = 0.02 if self._is_local else 5.0  # how long a batch should gather
+        self.is_local = isinstance(self._files, LocalFileSystem)
+        self.linger_s = 0.05 if self.is_local else 5.0  # how long a batch should gather
         self._path, self._size = "", 0
         self._lock = threading.Lock()  # a write goes on after the crawl that began it has been stopped
         with self._writing():
@@ -43,12 +43,12 @@ class Archive:
         offsets = list(accumulate(map(len, records), initial=self._size + len(head)))
         self._append(b"".join([head, *records]))
         self._size = offsets.pop()
-        file = self._path if self._is_local else self._files.unstrip_protocol(self._path)
+        file = self._path if self.is_local else self._files.unstrip_protocol(self._path)
         return [Place(file, offset, len(record)) for offset, record in zip(offsets, records, strict=True)]
 
     def _can_grow(self) -> bool:
         """Not if it has been moved away, or if a write to it failed halfway."""
-        growing = self._is_local and 0 < self._size < FILE_BYTES
+        growing = self.is_local and 0 < self._size < FILE_BYTES
         return growing and self._files.exists(self._path) and self._files.size(self._path) == self._size
 
     def _begin_file(self) -> bytes:
@@ -57,7 +57,7 @@ class Archive:
         return info_record(name, self._agent, time.time_ns())
 
     def _append(self, content: bytes) -> None:
-        if not self._is_local:
+        if not self.is_local:
             self._files.pipe_file(self._path, content)
             return
         self._files.makedirs(self._folder, exist_ok=True)

@@ -1,6 +1,7 @@
 """The stage between fetching and storing: all the work on a body, which goes no further."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from multidict import CIMultiDict
@@ -11,14 +12,14 @@ from liverank.crawler.fetcher import Failure, Response
 from liverank.crawler.policy import Policy
 from liverank.crawler.sitemaps import Sitemap, read_sitemap
 from liverank.crawler.tasks import Task
-from liverank.crawler.timed_extraction import TimedExtraction
 from liverank.crawler.warc import response_record
+from liverank.web.bounded_extraction import extract_bounded
+from liverank.web.extraction import Extracted
 from liverank.web.versions import Version, has_content, version_of
 
 log = logging.getLogger(__name__)
 
 _BYTES_PER_LINK = 200
-_extract = TimedExtraction()
 
 
 class Fetched(NamedTuple):
@@ -47,28 +48,40 @@ class Parsed(NamedTuple):
         return len(self.record) + links * _BYTES_PER_LINK
 
 
-def parse(fetched: Fetched) -> Parsed:
+def parse(batch: Sequence[Fetched]) -> list[Parsed]:
+    documents = {
+        place: (task.url, _headers(result), result.body)
+        for place, (task, _, result, _) in enumerate(batch)
+        if isinstance(result, Response) and has_content(result.status)
+    }
+    pages = dict(zip(documents, extract_bounded(list(documents.values())), strict=True))
+    return [_parse_or_fail(fetched, pages.get(place)) for place, fetched in enumerate(batch)]
+
+
+def _headers(response: Response) -> Mapping[str, str]:
+    if all(value.isascii() for _, value in response.raw_headers):
+        return response.headers
+    decode = StatusAndHeadersParser.decode_header  # as the archive's reader will
+    return CIMultiDict((decode(name), decode(value)) for name, value in response.raw_headers)
+
+
+def _parse_or_fail(fetched: Fetched, page: Extracted | None) -> Parsed:
     """A page that trips a parser fails alone. Otherwise it would come back to end one worker after another."""
     try:
-        return _parse(fetched)
-    except TimeoutError as error:
-        return Parsed(fetched.task, fetched.policy, Failure(str(error)))
+        return _parse(fetched, page)
     except Exception as error:
         log.exception("%s could not be parsed", fetched.task.url)
         return Parsed(fetched.task, fetched.policy, Failure(f"it could not be parsed: {type(error).__name__}"))
 
 
-def _parse(fetched: Fetched) -> Parsed:
+def _parse(fetched: Fetched, page: Extracted | None) -> Parsed:
     task, policy, response, is_seed = fetched
     if isinstance(response, Failure):
         return Parsed(task, policy, response)
     url, status, body = task.url, response.status, response.body
-    headers = response.headers
-    if not all(value.isascii() for _, value in response.raw_headers):
-        decode = StatusAndHeadersParser.decode_header  # as the archive's reader will
-        headers = CIMultiDict((decode(name), decode(value)) for name, value in response.raw_headers)
-    page = _extract(url, headers, body) if has_content(status) else None
-    shown = version_of(url, status, headers, page)
+    if page is None and has_content(status):
+        return Parsed(task, policy, Failure("it could not be parsed within the limits on time and memory"))
+    shown = version_of(url, status, _headers(response), page)
     digest = xxh3_64_intdigest(shown.redirect.encode() if shown.redirect else body) if shown else None
     parsed = Parsed(task, policy, response._replace(body=b""), digest=digest)
     if task.history.is_sitemap:

@@ -70,6 +70,7 @@ class Session:
         lease = tasks[0].lease
         await Turn(self._equipment, lease, lane, self._plan.policy(tasks[0].url) or Policy()).run(tasks)
         self._turns.remove(lease)
+        self._hurry_if_idle()
         self._after_work(lease)
 
     def _after_work(self, lease: Lease) -> None:
@@ -82,8 +83,14 @@ class Session:
 
     async def _parse(self) -> None:
         while True:
-            for parsed in await asyncio.to_thread(list, map(parse, await self._fetched.take())):
+            for parsed in await asyncio.to_thread(parse, await self._fetched.take()):
                 await self._parsed.put(parsed)
+            self._hurry_if_idle()
+
+    def _hurry_if_idle(self) -> None:
+        """With nothing on its way a batch cannot grow, and the next URLs may be in it."""
+        if self._outlets.archive.is_local and not self._turns and not self._fetched:
+            self._parsed.hurry()
 
     async def _store(self) -> None:
         while True:

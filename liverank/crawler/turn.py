@@ -24,7 +24,7 @@ from liverank.crawler.sites import Rules, Sites
 from liverank.crawler.tasks import Lease, Task
 from liverank.web.urls import absolute
 
-REQUESTS_PER_HOST = 8  # at once, with no delay; with one, a single request
+REQUESTS_PER_HOST = 16  # at once, with no delay; with one, a single request
 _LONGEST_WAIT_S = 0.5  # a longer one is spent in Redis, where it takes up no room
 _BORROW_WAIT_S = 15.0
 _MOST_SITEMAPS = 1000

@@ -15,7 +15,8 @@ from liverank.events import parse_time_ms
 from liverank.files.account import counted, skipped_note
 from liverank.files.source import FileError, Source
 from liverank.files.wat import parse_summary
-from liverank.web.extraction import Extracted, extract, header, interpret, is_html
+from liverank.web.bounded_extraction import extract_bounded
+from liverank.web.extraction import Extracted, header, interpret, is_html
 from liverank.web.urls import absolute
 from liverank.web.versions import Version, has_content, version_of
 
@@ -112,7 +113,13 @@ def _response(envelope: Mapping[str, str], stream: Any) -> Capture:
     headers = MultiDict[str](head.headers)
     content_type = header(headers, "content-type")
     body = _body(stream, headers) if is_html(content_type) or not content_type else b""
-    return _captured(envelope, head.get_statuscode(), headers, lambda url: extract(url, headers, body))
+    return _captured(envelope, head.get_statuscode(), headers, lambda url: _extract(url, headers, body))
+
+
+def _extract(url: str, headers: Mapping[str, str], body: bytes) -> Extracted:
+    if page := extract_bounded([(url, headers, body)])[0]:
+        return page
+    raise _Skip("page that is too costly to parse|pages that are too costly to parse")
 
 
 def _body(stream: Any, headers: Mapping[str, str]) -> bytes:

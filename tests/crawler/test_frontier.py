@@ -170,7 +170,7 @@ def test_the_events_sent_add_up_to_the_graph_that_is_recomputed_from_all_respons
                 batch = []
                 for url in chance.sample(urls, chance.randint(1, 3)):
                     response, task = random_response(chance, urls), Task(url, 1, History(), Lease(0, "", "", 0, 1))
-                    batch.append(parse(Fetched(task, plan.policy(url), response)))
+                    batch += parse([Fetched(task, plan.policy(url), response)])
                     versions[url] = updated(versions.get(url, Version()), response.status, batch[-1].shown)
                 await storing.store(batch)
                 if chance.random() < 0.6:

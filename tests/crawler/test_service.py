@@ -84,6 +84,7 @@ def test_a_misbehaving_site_breaks_no_limit(cluster, archive):
         "/not-http": then_hang_up(lambda request: request.wfile.write(b"\xff\x00 nonsense\r\n\r\n")),
         "/hang-up": answers.hang_up,
         "/nested": reply("<div>" * 190_000),
+        "/unclosed": reply("<p>" + "".join(f"<b a={number}>" for number in range(3000)) + "<p>x" * 8000),
     }
     failing = list(pages)
     pages |= {
