@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,6 @@ class Stack:
         self._supervisor = supervisor
         serve = [*LIVERANK, "serve", "--port", str(self.port)]
         supervisor.start(Child("api", serve, service.environment(), lambda: is_listening(self.port)))
-        self._connection = HTTPConnection("127.0.0.1", self.port)
 
     def start_workers(self, layer: str, count: int) -> None:
         """Returns once all of them hold partitions."""
@@ -43,9 +42,10 @@ class Stack:
 
     def request(self, method: str, path: str, body: object = None) -> tuple[int, Any]:
         content = None if body is None else json.dumps(body)
-        self._connection.request(method, path, content, {"content-type": "application/json"})
-        response = self._connection.getresponse()
-        return response.status, json.loads(response.read())
+        with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request(method, path, content, {"content-type": "application/json"})
+            response = connection.getresponse()
+            return response.status, json.loads(response.read())
 
     def until(self, condition: Callable[[Any], bool], timeout_s: float = 600) -> Any:
         deadline = time.monotonic() + timeout_s

@@ -117,8 +117,13 @@ class Visit(_Event, tag="visit"):
 
 
 class Search(_Event, tag="search"):
-    query: Annotated[str, Meta(max_length=MAX_LABEL_LENGTH, pattern=r"\S")]
+    query: Label
     visitor: Visitor | None = None
+
+    def __post_init__(self) -> None:
+        _Event.__post_init__(self)
+        if self.query.isspace():
+            raise ValueError("`query` is blank")
 
 
 GraphEvent = Link | Unlink | Page | Remove

@@ -14,6 +14,7 @@ from liverank.settings import Settings
 from serving.backend import Backend
 from serving.guard import guard
 from serving.openapi import openapi
+from serving.parameters import refuse_unknown_parameters
 from serving.problems import problem
 from serving.routes import crawl, health, ranks, sketches, suggest, writes
 
@@ -30,6 +31,7 @@ def create_app(settings: Settings, allowed_hosts: Collection[str] = ()) -> Lites
         [openapi, *(handler for module in _ROUTES for handler in module.HANDLERS)],
         lifespan=[connected],
         middleware=[partial(guard, allowed_hosts=allowed_hosts)],
+        before_request=refuse_unknown_parameters,
         exception_handlers={Exception: problem},
         request_max_body_size=MAX_BODY_BYTES,
         logging_config=None,

@@ -22,6 +22,7 @@ OPENSEARCH_MEDIA_TYPE = "application/x-suggestions+json"
 
 _CACHE_CONTROL = b"cache-control", b"max-age=5"
 _JSON, _OPENSEARCH = (b"content-type", b"application/json"), (b"content-type", OPENSEARCH_MEDIA_TYPE.encode())
+_NAMES = frozenset((b"q", b"kind", b"limit", b"format"))
 _KINDS = {kind.encode(): kind for kind in KINDS}
 _FORMATS: dict[bytes, Format] = {b"json": "json", b"opensearch": "opensearch"}
 _LIMITS = {b"%d" % limit: limit for limit in range(1, MAX_LIMIT + 1)}
@@ -63,6 +64,8 @@ def outcome(reply: Reply, request_headers: Any) -> tuple[int, list[tuple[bytes, 
 def _question(query_string: bytes) -> Question | None:
     """None if there is anything to refuse, which the handler then puts into words."""
     given = dict(_parameters(query_string))
+    if not _NAMES.issuperset(given) and any(name[:1] != b"_" for name in given.keys() - _NAMES):
+        return None
     try:
         typed = unquote_to_bytes(given[b"q"].replace(b"+", b" ")).decode()
         kind, format = _KINDS[given.get(b"kind", b"queries")], _FORMATS[given.get(b"format", b"json")]

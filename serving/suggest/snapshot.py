@@ -80,4 +80,4 @@ def _size_bytes(found: Matches) -> int:
 
 def _shown(weight: float) -> float:
     """Three searches a moment ago are 3, and not 2.99999."""
-    return round(weight * 100) / 100 if 1 <= weight < 1e15 else weight
+    return round(weight * 100) / 100 if 0.995 <= weight < 1e15 else weight

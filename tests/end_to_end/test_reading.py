@@ -66,7 +66,15 @@ def test_top_pages_agree_with_the_export_and_ties_go_by_name(service):
 
 @pytest.mark.parametrize(
     "path",
-    ["/v1/rank", "/v1/rank?page=a&layer=warm", "/v1/top?limit=0", "/v1/top?offset=9999&limit=2", "/v1/top?limit=x"],
+    [
+        "/v1/rank",
+        "/v1/rank?page=a&layer=warm",
+        "/v1/top?limit=0",
+        "/v1/top?offset=9999&limit=2",
+        "/v1/top?limit=x",
+        "/v1/visitors?windw=1h",
+        "/v1/suggest?q=a&knd=pages",
+    ],
 )
 def test_a_bad_question_gets_a_problem_document(running, path):
     answer = running.http.get(path)
