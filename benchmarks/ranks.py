@@ -16,9 +16,9 @@ from aiokafka import AIOKafkaProducer
 from benchmarks.stack import Stack, fresh_stack
 from liverank.kafka.topics import Topics
 
-PROBES = 300
+PROBES = 250
 LOAD_PER_S = 1000
-LOAD_S = 60
+LONGEST_LOAD_S = 600
 BACKLOG = 1_000_000
 TOPIC = Topics("default").events
 
@@ -37,7 +37,7 @@ async def send_random_links(kafka: str, pages: list[str], count: int, per_s: flo
 
 
 def background_load(kafka: str, pages: list[str]) -> None:
-    asyncio.run(send_random_links(kafka, pages, LOAD_PER_S * LOAD_S, LOAD_PER_S))
+    asyncio.run(send_random_links(kafka, pages, LOAD_PER_S * LONGEST_LOAD_S, LOAD_PER_S))
 
 
 async def probe(stack: Stack, pages: list[str], label: str) -> None:
@@ -67,6 +67,7 @@ def time_events(stack: Stack, pages: list[str]) -> None:
     load.start()
     time.sleep(3)
     asyncio.run(probe(stack, pages, f"at {LOAD_PER_S} events/s"))
+    assert load.is_alive(), "the load ended before the probes did"
     load.terminate()
     load.join()
 

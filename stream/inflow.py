@@ -5,7 +5,7 @@ import numpy as np
 from liverank.arrays import Floats, Ints, Mask, with_room
 from liverank.graph.index import Index
 from liverank.graph.shard import Shard
-from liverank.graph.slots import BLOCK_BITS, Graph, check_existence
+from liverank.graph.slots import BLOCK_BITS, DISTURBED, Graph, check_existence
 from liverank.kernel import kernel
 from stream.messages import Update
 
@@ -66,7 +66,7 @@ def _replace(graph: Graph, slot_of: Ints, held: Floats, present: Mask, entries: 
         slot, linked = slot_of[entry], not np.isnan(values[place])
         value = values[place] if linked else 0.0
         graph.slots.residual[slot] += value - held[entry]
-        graph.marks.disturbed[slot >> BLOCK_BITS] = 1
+        graph.marks.disturbed[slot >> BLOCK_BITS] = DISTURBED
         grown += abs(value) - abs(held[entry])
         held[entry] = value
         if linked != present[entry]:

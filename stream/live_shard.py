@@ -6,12 +6,13 @@ it also holds every other partition's vector, or it would undo the ranks that it
 
 from liverank.graph import push
 from liverank.graph.model import LIVE_TOLERANCE
+from liverank.graph.slots import DISTURBED, PARKED
 from liverank.partition import Partition
 from liverank.ranking import NEGLIGIBLE_RANK
 from liverank.view.layout import Exchanged
 from stream.inflow import Inflow
 from stream.messages import Ask, Message
-from stream.outflow import Outflow
+from stream.outflow import Outflow, Thresholds
 
 
 def resting_residual(damping: float) -> float:
@@ -63,6 +64,11 @@ class LiveShard:
         """Says that the partition has read more of the log."""
         self._touched = True
 
+    def resume(self) -> None:
+        disturbed = self.partition.shard.graph.marks.disturbed
+        disturbed[disturbed == PARKED] = DISTURBED
+        self._touched = True
+
     def receive(self, message: Message) -> None:
         self._touched = True
         if isinstance(message, Ask):
@@ -71,17 +77,20 @@ class LiveShard:
         elif self._inflows[message.sender].receive(message):
             self._to_ask.add(message.sender)
 
-    def step(self) -> list[Message]:
-        """One round of pushes, and all that the other partitions must hear after it."""
+    def step(self, slack: float = 0.0) -> list[Message]:
+        """One round of pushes, and all that the other partitions must hear after it.
+
+        Residuals up to `slack` are parked until `resume`.
+        """
         graph = self.partition.shard.graph
         absolute = self._relative * NEGLIGIBLE_RANK / 100  # lets ranks that decay towards 0 come to rest
         if not self.ready and all(inflow.in_step for inflow in self._inflows.values()):
             self.ready = True
             push.check_all(graph)
         if self.ready:
-            push.sweep(graph, self._relative, absolute)
+            push.sweep(graph, self._relative, absolute + slack)
         messages: list[Message] = [
-            *self.outflow.updates(self._relative, absolute),
+            *self.outflow.updates(Thresholds(self._relative, absolute, slack)),
             *self.outflow.wholes(self._asked_by),
             *(Ask(self.number, sender, self._inflows[sender].newest_epoch) for sender in sorted(self._to_ask)),
         ]

@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from liverank.blocks import LogRecord
 
-_INBOX_RECORDS = 64
+# A turn takes all that has come. A limit on the count alone would cap the rate of small records, and build lag.
+_INBOX_BYTES = 64 * 2**20
+_BYTES_PER_RECORD = 4096  # at the least
 
 Place = tuple[str, int]  # a topic and one of its partitions
 
@@ -26,7 +28,9 @@ class Arrival(NamedTuple):
 class Loop(ABC):
     def __init__(self) -> None:
         self.generation: int | None = None  # None while partitions are being shared out
-        self._inbox: asyncio.Queue[Arrival] = asyncio.Queue(_INBOX_RECORDS)
+        self._inbox: list[Arrival] = []
+        self._inbox_bytes = 0
+        self._emptied = asyncio.Event()
         self._wake = asyncio.Event()
         self._turn = asyncio.Lock()
 
@@ -46,8 +50,12 @@ class Loop(ABC):
     async def take_turn(self, arrived: dict[Place, list[LogRecord]]) -> None: ...
 
     async def put(self, arrival: Arrival) -> None:
-        await self._inbox.put(arrival)
+        self._inbox.append(arrival)
+        self._inbox_bytes += max(len(arrival.record.value), _BYTES_PER_RECORD)
         self._wake.set()
+        if self._inbox_bytes >= _INBOX_BYTES:
+            self._emptied.clear()
+            await self._emptied.wait()
 
     async def assign(self, numbers: set[int], generation: int) -> None:
         async with self._turn:
@@ -67,8 +75,9 @@ class Loop(ABC):
     def _take_arrivals(self) -> dict[Place, list[LogRecord]]:
         """Drops what was fetched under an earlier assignment, since it will be fetched again."""
         arrived = defaultdict(list)
-        while not self._inbox.empty():
-            generation, place, record = self._inbox.get_nowait()
+        inbox, self._inbox, self._inbox_bytes = self._inbox, [], 0
+        self._emptied.set()
+        for generation, place, record in inbox:
             if generation == self.generation:
                 arrived[place].append(record)
         return arrived

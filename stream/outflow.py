@@ -6,11 +6,19 @@ import numpy as np
 
 from liverank.arrays import Floats, Ids, Longs, padded
 from liverank.graph.push import is_due
-from liverank.graph.slots import ANNOUNCED, BLOCK, EXISTS, OWN, Graph
+from liverank.graph.slots import ANNOUNCED, BLOCK, CALM, DISTURBED, EXISTS, OWN, PARKED, Graph
 from liverank.kernel import inlined, kernel
 from liverank.names import rows_by_partition
 from liverank.partition import Partition
 from stream.messages import Update
+
+
+class Thresholds(NamedTuple):
+    """A residual is due above `relative * rank + absolute + slack`, and parked if only the slack holds it back."""
+
+    relative: float
+    absolute: float
+    slack: float
 
 
 class _Account(NamedTuple):
@@ -38,15 +46,13 @@ class Outflow:
         """The L1 norm of the residuals and of what is yet to be sent, as of the last `updates`."""
         return float(self._block_residual.sum())
 
-    def updates(self, relative: float, absolute: float) -> list[Update]:
+    def updates(self, thresholds: Thresholds) -> list[Update]:
         """Takes the values that are due. A new log offset goes out even with none, since waits depend on it."""
         graph, ids = self._shard.graph, self._shard.ids
         if len(self._found) < len(graph.slots.rank):
             self._found = np.empty(len(graph.slots.rank), np.int64)
             self._block_residual = padded(self._block_residual, len(graph.marks.disturbed))
-        count, self.unsettled = _collect(
-            graph, ids, relative, absolute, self.account, self._block_residual, self._found
-        )
+        count, self.unsettled = _collect(graph, ids, thresholds, self.account, self._block_residual, self._found)
         new_offset, self._told_offset = self._told_offset != self._partition.offset, self._partition.offset
         if not count and not new_offset:
             return []
@@ -78,27 +84,30 @@ class Outflow:
 
 @kernel
 def _collect(
-    graph: Graph, ids: Ids, relative: float, absolute: float, account: _Account, block_residual: Floats, found: Longs
+    graph: Graph, ids: Ids, thresholds: Thresholds, account: _Account, block_residual: Floats, found: Longs
 ) -> tuple[int, bool]:
     """Goes through the disturbed blocks, and leaves disturbed only those where an own page is due.
 
     Returns the number of foreign slots put in `found`, and whether any block stays disturbed.
     """
     slots, disturbed = graph.slots, graph.marks.disturbed
+    relative, absolute, slack = thresholds
     count, unsettled = 0, False
     for block in range(len(disturbed)):
-        if disturbed[block]:
-            disturbed[block], residual = 0, 0.0
+        if disturbed[block] == DISTURBED:
+            residual, own_due, parked = 0.0, False, False
             for slot in range(block * BLOCK, (block + 1) * BLOCK):
-                flags, due = slots.flags[slot], is_due(graph, slot, relative, absolute)
+                flags, due = slots.flags[slot], is_due(graph, slot, relative, absolute + slack)
                 if flags & OWN:
-                    if due:
-                        disturbed[block], unsettled = 1, True
+                    own_due |= due
                 elif due or ((flags & EXISTS) != 0) != ((flags & ANNOUNCED) != 0):
                     _settle(graph, slot, account, np.int64(ids[slot] % np.uint64(len(account.sent))))
                     found[count] = slot
                     count += 1
                 residual += abs(slots.residual[slot])
+                parked |= is_due(graph, slot, relative, absolute)
+            disturbed[block] = DISTURBED if own_due else PARKED if parked else CALM
+            unsettled |= own_due
             block_residual[block] = residual
     return count, unsettled
 

@@ -1,6 +1,6 @@
 """The kernels that move rank along links."""
 
-from liverank.graph.slots import BLOCK, OWN, Graph, check_existence, pass_on
+from liverank.graph.slots import BLOCK, DISTURBED, OWN, Graph, check_existence, pass_on
 from liverank.kernel import inlined, kernel
 
 
@@ -18,7 +18,7 @@ def sweep(graph: Graph, relative: float, absolute: float) -> None:
     """
     slots, marks = graph.slots, graph.marks
     for block in range(len(marks.disturbed)):
-        if marks.disturbed[block]:
+        if marks.disturbed[block] == DISTURBED:
             for slot in range(block * BLOCK, (block + 1) * BLOCK):
                 if is_due(graph, slot, relative, absolute) and slots.flags[slot] & OWN:
                     amount = slots.residual[slot] * (1.0 + slots.echo[slot])

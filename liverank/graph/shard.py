@@ -9,7 +9,7 @@ from liverank.graph import fold, push
 from liverank.graph.changes import Changes
 from liverank.graph.index import Index
 from liverank.graph.model import Model
-from liverank.graph.slots import BLOCK, DECLARED, EXISTS, OWN, SEED, Links, Marks, Slots, empty_graph
+from liverank.graph.slots import BLOCK, DECLARED, DISTURBED, EXISTS, OWN, SEED, Links, Marks, Slots, empty_graph
 from liverank.names import page_ids
 
 
@@ -83,7 +83,7 @@ class Shard:
         np.multiply(np.maximum(rank, 0), self._is_page(), out=rank)
         np.subtract(self.restart_weights(), rank, out=self.slots.residual)
         push.pass_on_all(self.graph)
-        self.graph.marks.disturbed[:] = self.graph.marks.moved[:] = 1
+        self.graph.marks.disturbed[:], self.graph.marks.moved[:] = DISTURBED, 1
 
     def save(self) -> SavedShard:
         kept = np.flatnonzero(self.slots.flags & EXISTS)

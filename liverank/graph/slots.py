@@ -26,6 +26,12 @@ ANNOUNCED = 16  # EXISTS, as the page's owner was last told
 UNLISTED = 32  # only while a page's links are being replaced: an old target that has not been named again
 
 
+# Values of `Marks.disturbed`.
+CALM = 0
+DISTURBED = 1
+PARKED = 2  # has a residual that can wait while the worker is busy
+
+
 class Slots(NamedTuple):
     rank: Floats
     residual: Floats
@@ -81,12 +87,12 @@ def pass_on(graph: Graph, slot: int, amount: float) -> None:
         for link in range(start, end):
             target = links.target[link]
             residual[target] += share
-            disturbed[np.uint64(target >> BLOCK_BITS)] = 1
+            disturbed[np.uint64(target >> BLOCK_BITS)] = DISTURBED
     else:
         for link in range(start, end):
             target = links.target[link]
             residual[target] += amount * (max(links.weight[link], 0.0) / out_weight)
-            disturbed[np.uint64(target >> BLOCK_BITS)] = 1
+            disturbed[np.uint64(target >> BLOCK_BITS)] = DISTURBED
 
 
 @inlined
@@ -98,7 +104,7 @@ def check_existence(graph: Graph, slot: int) -> None:
     if exists == ((flags & EXISTS) != 0):
         return
     slots.flags[slot] = flags ^ EXISTS
-    graph.marks.disturbed[slot >> BLOCK_BITS] = 1
+    graph.marks.disturbed[slot >> BLOCK_BITS] = DISTURBED
     if flags & OWN:
         graph.marks.moved[slot >> BLOCK_BITS] = 1
         if exists:

@@ -28,7 +28,7 @@ _FORMATS: dict[bytes, Format] = {b"json": "json", b"opensearch": "opensearch"}
 _LIMITS = {b"%d" % limit: limit for limit in range(1, MAX_LIMIT + 1)}
 
 _encode = msgspec.json.Encoder().encode
-_parameters = re.compile(rb"(?:^|&)(q|kind|limit|format)=([^&]*)").findall
+_parameters = re.compile(rb"(?:^|&)([^&=]+)=?([^&]*)").findall
 
 
 class Question(NamedTuple):

@@ -61,9 +61,12 @@ class Simulation:
         shard.partition.read(self.log.records[number][: shard.partition.offset + 3])
         shard.touch()
 
-    def step(self, number):
+    def resume(self, number):
+        self.views[number].shard.resume()
+
+    def step(self, number, slack=None):
         if (shard := self.views[number].shard).busy:
-            for message in shard.step():
+            for message in shard.step(float(self.random.choice([0, 0, 0.001, 0.1]) if slack is None else slack)):
                 self.wires[number, message.receiver].append(encode([message]))
 
     def deliver(self, number, faults=True):
@@ -106,13 +109,15 @@ class Simulation:
         return {page: rank / total for page, rank in served.items()}, bound, replay.ranks()
 
     def heal(self):
+        for number in range(self.count):
+            self.resume(number)
         for _ in range(2000):
             for number in range(self.count):
                 if self.views[number].shard.partition.offset < len(self.log.records[number]):
                     self.read_log(number)
                 self.deliver(number, faults=False)
                 self.ask_again(number)
-                self.step(number)
+                self.step(number, 0)
             caught_up = all(
                 v.shard.partition.offset == len(r) for v, r in zip(self.views, self.log.records, strict=True)
             )
@@ -126,7 +131,7 @@ def test_the_bound_holds_in_flight_and_the_shards_settle(seed):
     model = Model([0.85, 0.3][seed % 2], {"p0": 1.0, "p5": 0.5} if seed % 4 == 3 else {})
     simulation = Simulation(seed, [2, 3, 4, 1, 3][seed % 5], model)
     actions = {"add_event": 3, "read_log": 12, "step": 40, "deliver": 30, "publish": 20, "ask_again": 6}
-    actions |= {"restart": 0.3, "claim": 0.2, "run_batch": 0.1}
+    actions |= {"resume": 3, "restart": 0.3, "claim": 0.2, "run_batch": 0.1}
     choose, telling = simulation.random, 0
     for _ in range(5000):
         (action,) = choose.choices(list(actions), list(actions.values()))
