@@ -11,8 +11,8 @@ rows of the next reading are not mistaken for repeats.
 import asyncio
 import logging
 import secrets
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 
 from aiokafka import ConsumerRebalanceListener, ConsumerRecord, OffsetAndMetadata, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
@@ -37,6 +37,10 @@ _ORIGIN = "origin "
 Marks = dict[TopicPartition, OffsetAndMetadata]
 
 
+class _Overtaken(Exception):
+    """The group is sharing out its partitions again."""
+
+
 class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, graph: KafkaGraph, topic: str, fields: Fields) -> None:
         self._graph, self._topic, self._mapper = graph, topic, Mapper(fields)
@@ -54,14 +58,19 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
     async def run(self) -> None:
         self._consumer.subscribe([self._topic], listener=self)
         async with self._consumer:
+            overtaken = None
             while True:
                 fetched = await self._consumer.getmany(timeout_ms=500, max_records=_RECORDS_PER_TURN)
-                with suppress(CommitFailedError, IllegalStateError):  # after a rebalance, reading resumes at the commit
-                    await self._turn(fetched, self._committed)
+                # Once a turn is dropped, so is all that follows it until the rebalance has gone back to the commit.
+                if (committed := self._committed) is not overtaken:
+                    try:
+                        await self._turn(fetched, committed)
+                    except _Overtaken:
+                        overtaken = committed
 
     async def _turn(self, fetched: dict[TopicPartition, list[ConsumerRecord]], committed: Marks) -> None:
         kafka = self._graph.kafka
-        async with kafka.bounded():
+        async with self._in_group():
             # Positions go past the markers that end a producer's transactions, which no record's offset does.
             positions = {place: await self._consumer.position(place) for place in self._consumer.assignment()}
             if not committed:
@@ -92,14 +101,19 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _commit(self, marks: Marks, committed: Marks) -> None:
         if committed is not self._committed:
-            raise CommitFailedError
+            raise _Overtaken
         if changed := {place: mark for place, mark in marks.items() if committed.get(place) != mark}:
-            async with self._graph.kafka.bounded():
-                with suppress(CommitFailedError, IllegalStateError):
-                    await self._consumer.commit(changed)
-                    committed |= changed
-                    return
-            raise CommitFailedError
+            async with self._in_group():
+                await self._consumer.commit(changed)
+            committed |= changed
+
+    @asynccontextmanager
+    async def _in_group(self) -> AsyncIterator[None]:
+        async with self._graph.kafka.bounded():
+            try:
+                yield
+            except (CommitFailedError, IllegalStateError):
+                raise _Overtaken from None
 
     def _convert(self, origin: int, records: list[ConsumerRecord]) -> tuple[list[bytes], list[Wave]]:
         rows, letters, reason = EventRows(), [], ""
