@@ -15,3 +15,7 @@ class UnavailableError(LiverankError):
 
 class TrimmedError(LiverankError):
     """Records were deleted before they could be read. Where newer ones replace them, read again."""
+
+
+class LostError(LiverankError):
+    """Kafka has lost part of a graph. Going on would give wrong ranks, so only an operator can help."""

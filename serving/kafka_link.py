@@ -1,10 +1,10 @@
 """The API's way to Kafka, which it can do without: it connects when first needed, and again after a failure."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
-from liverank.errors import UnavailableError
+from liverank.errors import LostError, UnavailableError
 from liverank.kafka.client import Kafka
 from liverank.kafka.graphs import KafkaGraph, open_graph
 from liverank.settings import Service, Settings
@@ -22,6 +22,8 @@ class KafkaLink:
     async def graph(self) -> AsyncIterator[KafkaGraph]:
         graph = await self.open()
         try:
+            with _as_outage():
+                await graph.check_if_due()
             yield graph
         except UnavailableError:
             if self._graph is graph:  # an idempotent producer can fail for good after an outage
@@ -44,6 +46,16 @@ class KafkaLink:
     async def _open(self) -> KafkaGraph:
         async with AsyncExitStack() as on_failure:
             kafka = await on_failure.enter_async_context(Kafka(self._service, _DEADLINE_S))
-            self._graph = await open_graph(kafka, self._settings)
+            with _as_outage():
+                self._graph = await open_graph(kafka, self._settings)
             on_failure.pop_all()
         return self._graph
+
+
+@contextmanager
+def _as_outage() -> Iterator[None]:
+    """Reads of the last ranks go on, while writes and the status say what was lost."""
+    try:
+        yield
+    except LostError as error:
+        raise UnavailableError(str(error)) from error

@@ -9,16 +9,20 @@ import time
 from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import CommitFailedError, IllegalStateError
+from aiokafka.errors import CommitFailedError, IllegalStateError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
 from liverank.blocks import Wave, waves
+from liverank.errors import LostError
 from liverank.events import now_ms
 from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.origins import read_origins, write_note
+from liverank.kafka.provision import check_topics
 from liverank.limits import RAW_TRAFFIC_KEPT_MS
 from stream.screening import screen
 
 _RECORDS_PER_TURN = 20_000
 _DELETE_INTERVAL_S = 3600
+_HAS_DELETED = "the gateway has deleted events"  # a note
 
 
 class Gateway:
@@ -29,18 +33,59 @@ class Gateway:
 
     async def run(self) -> None:
         kafka, topics = self._graph.kafka, self._graph.topics
-        consumer = kafka.consumer(group_id=topics.gateway_group, auto_offset_reset="earliest")
+        consumer = kafka.consumer(group_id=topics.gateway_group)
         consumer.subscribe([topics.events])
         async with consumer:
             while True:
-                fetched = await consumer.getmany(timeout_ms=500, max_records=_RECORDS_PER_TURN)
+                fetched = await self._fetch(consumer)
                 # Positions go past the markers that end a producer's transactions, which no record's offset does.
                 positions = await _positions(consumer)
+                await self._graph.check_if_due()
                 for place, records in fetched.items():
                     await self._forward(place.partition, records)
                 await self._commit(consumer, positions)
                 if self._committed and time.monotonic() >= self._delete_at:
                     await self._delete_old_events(consumer)
+
+    async def _fetch(self, consumer: AIOKafkaConsumer) -> dict[TopicPartition, list[ConsumerRecord]]:
+        while True:
+            try:
+                return dict(await consumer.getmany(timeout_ms=500, max_records=_RECORDS_PER_TURN))
+            except NoOffsetForPartitionError:
+                await self._begin(consumer)
+            except OffsetOutOfRangeError as error:
+                await self._resume(consumer, *next(iter(error.args[0].items())))
+
+    async def _begin(self, consumer: AIOKafkaConsumer) -> None:
+        """The group is new, or Kafka has forgotten it. Only what a gateway has deleted is sure to be in the log."""
+        graph = self._graph
+        starts = await self._starts()
+        has_deleted = any(starts) and _HAS_DELETED in (await read_origins(graph.kafka)).notes
+        with suppress(IllegalStateError):  # a rebalance has come in between
+            for place in consumer.assignment():
+                if await consumer.committed(place) is None:
+                    consumer.seek(place, starts[place.partition] if has_deleted else 0)
+
+    async def _resume(self, consumer: AIOKafkaConsumer, place: TopicPartition, offset: int) -> None:
+        """Refuses to skip events, unless another gateway took them while this one was stalled."""
+        graph = self._graph
+        await check_topics(graph.kafka, graph.topic_ids)
+        start, done = (await self._starts())[place.partition], (await graph.gateway_positions())[place.partition]
+        if not offset < start <= done:
+            raise LostError(
+                f"partition {place.partition} of {place.topic} no longer has offset {offset}, so events were deleted "
+                f"before they could be applied. To go on without them, stop the stream workers and reset the offsets "
+                f"of the group {graph.topics.gateway_group} to the earliest, as with kafka-consumer-groups"
+                if offset < start
+                else f"partition {place.partition} of {place.topic} ends before offset {offset}, which has been "
+                f"applied, so Kafka has lost records. Move the graph to a new --graph with backup and restore"
+            )
+        with suppress(IllegalStateError):
+            consumer.seek(place, done)
+
+    async def _starts(self) -> list[int]:
+        graph = self._graph
+        return await graph.kafka.start_offsets(graph.topics.events, graph.definition.event_partitions)
 
     async def _forward(self, partition: int, records: list[ConsumerRecord]) -> None:
         letters, log_waves, traffic_waves = await asyncio.to_thread(self._convert, partition, records)
@@ -65,6 +110,8 @@ class Gateway:
             place.partition: min(done, recent[place].offset) if recent[place] else done
             for place, done in self._committed.items()
         }
+        if any(cuts.values()) and _HAS_DELETED not in (await read_origins(self._graph.kafka)).notes:
+            await write_note(self._graph.kafka, _HAS_DELETED)
         await self._graph.kafka.delete_before(self._graph.topics.events, [cuts.get(n, 0) for n in range(max(cuts) + 1)])
 
     async def _commit(self, consumer: AIOKafkaConsumer, positions: dict[TopicPartition, int]) -> None:

@@ -2,24 +2,27 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from aiokafka.admin import NewTopic
-from aiokafka.errors import TopicAlreadyExistsError, for_code
 
 from liverank.blocks import Wave
 from liverank.codec import encode
-from liverank.definition import Definition, check_agreement, decode_definition, propose
-from liverank.errors import InputError, LiverankError
-from liverank.kafka.chunks import Assembler
+from liverank.definition import Definition, check_agreement, propose
+from liverank.errors import UnavailableError
 from liverank.kafka.client import Kafka
-from liverank.kafka.topics import Layout, Topics
+from liverank.kafka.origins import Origins, read_origins
+from liverank.kafka.provision import check_topics, create_missing, create_topics, lost
+from liverank.kafka.topic_ids import find_topics
+from liverank.kafka.topics import Topics
 from liverank.settings import Settings
+
+__all__ = ["Ends", "KafkaGraph", "create_topics", "open_graph"]
 
 log = logging.getLogger(__name__)
 
-_MAX_REPLICAS = 3
+_CHECK_INTERVAL_S = 1.0
 
 
 class Ends(NamedTuple):
@@ -27,11 +30,20 @@ class Ends(NamedTuple):
     traffic: list[int]
 
 
-@dataclass(frozen=True)
+@dataclass
 class KafkaGraph:
     kafka: Kafka
     topics: Topics
     definition: Definition
+    topic_ids: dict[str, bytes] = field(default_factory=dict)  # of those that the graph cannot do without
+    _check_at: float = 0.0
+
+    async def check_if_due(self) -> None:
+        """Raises LostError if a topic has gone since the graph was opened. Cheap enough to call before each write."""
+        if time.monotonic() >= self._check_at:
+            with suppress(UnavailableError):  # the broker that was asked may be the only one that is down
+                await check_topics(self.kafka, self.topic_ids)
+            self._check_at = time.monotonic() + _CHECK_INTERVAL_S
 
     async def log_ends(self) -> list[int]:
         return await self.kafka.end_offsets(self.topics.log, self.definition.partitions)
@@ -56,60 +68,38 @@ class KafkaGraph:
 
 async def open_graph(kafka: Kafka, settings: Settings) -> KafkaGraph:
     topics = Topics(kafka.service.graph)
-    async with kafka.bounded():
-        present = set(await kafka.admin.list_topics())
-    definition = await _first_definition(kafka, topics) if topics.definition in present else None
-    if definition is None:
-        proposal = encode(propose(settings))
-        await create_topics(kafka, [topics.first_layout()])
-        await kafka.send_chunked(topics.definition, 0, proposal)
-        definition = await _first_definition(kafka, topics)
-        assert definition
-        if encode(definition) == proposal:
-            graph, damping = kafka.service.graph, definition.model.damping
-            log.warning(
-                "Created the graph %s, with damping %g and %d partitions.", graph, damping, definition.partitions
-            )
+    definition, notes = await _origins(kafka, topics, settings)
+    assert definition
     check_agreement(settings, definition, kafka.service.graph)
-    await create_topics(kafka, [layout for layout in topics.layouts(definition) if layout.name not in present])
-    await _check_partitions(kafka, topics.layouts(definition))
-    return KafkaGraph(kafka, topics, definition)
+    ids = await create_topics(kafka, [topics.first_layout(), *topics.layouts(definition)], notes)
+    return KafkaGraph(kafka, topics, definition, ids)
 
 
-async def _first_definition(kafka: Kafka, topics: Topics) -> Definition | None:
-    """Of all the proposals, the first to be complete stands."""
-    (end,) = await kafka.end_offsets(topics.definition, 1)
-    assembler = Assembler()
-    records = [record async for _, fetched in kafka.read(topics.definition, {0: range(end)}) for record in fetched]
-    return next((decode_definition(whole) for record in records if (whole := assembler.add(record.value))), None)
+async def _origins(kafka: Kafka, topics: Topics, settings: Settings) -> Origins:
+    """Proposes a definition if there is none. Of all the proposals, the first to be complete stands."""
+    graph = kafka.service.graph
+    if origins := await _stored_origins(kafka, topics):
+        return origins
+    if await _has_content(kafka, topics):
+        if origins := await _stored_origins(kafka, topics):  # another process has been that quick
+            return origins
+        raise lost(graph, f"the topic {topics.definition} was deleted")
+    proposal = propose(settings)
+    await create_missing(kafka, [topics.first_layout()])
+    await kafka.send_chunked(topics.definition, 0, encode(proposal))
+    origins = await read_origins(kafka)
+    if origins.definition and origins.definition.identity == proposal.identity:
+        damping, partitions = proposal.model.damping, proposal.partitions
+        log.warning("Created the graph %s, with damping %g and %d partitions.", graph, damping, partitions)
+    return origins
 
 
-async def create_topics(kafka: Kafka, layouts: list[Layout]) -> None:
-    """Those that are already there stay as they are."""
-    if not layouts:
-        return
-    async with kafka.bounded():
-        replicas = min(_MAX_REPLICAS, len((await kafka.admin.describe_cluster())["brokers"]))
-        shared = {"cleanup.policy": "delete", "min.insync.replicas": str(replicas // 2 + 1 if replicas > 2 else 1)}
-        wanted = [NewTopic(name, count, replicas, topic_configs=shared | config) for name, count, config in layouts]
-        for name, code, *message in (await kafka.admin.create_topics(wanted)).topic_errors:
-            if code not in (0, TopicAlreadyExistsError.errno):
-                raise LiverankError(f"Kafka would not create {name}: {for_code(code).__name__} {message}")
-    await _partition_counts(kafka, layouts)
+async def _stored_origins(kafka: Kafka, topics: Topics) -> Origins | None:
+    origins = await read_origins(kafka) if await find_topics(kafka, [topics.definition]) else None
+    return origins if origins and origins.definition else None
 
 
-async def _partition_counts(kafka: Kafka, layouts: list[Layout]) -> dict[str, int]:
-    """Waits until the broker knows a leader for every partition, which takes a moment after a topic's creation."""
-    async with kafka.bounded():
-        while True:
-            found = await kafka.admin.describe_topics([layout.name for layout in layouts])
-            if all(t["partitions"] and all(p["leader"] >= 0 for p in t["partitions"]) for t in found):
-                return {topic["topic"]: len(topic["partitions"]) for topic in found}
-            await asyncio.sleep(0.05)
-
-
-async def _check_partitions(kafka: Kafka, layouts: list[Layout]) -> None:
-    counts = await _partition_counts(kafka, layouts)
-    for name, partitions, _ in layouts:
-        if counts[name] != partitions:
-            raise InputError(f"the topic {name} has {counts[name]} partitions, and its graph needs {partitions}")
+async def _has_content(kafka: Kafka, topics: Topics) -> bool:
+    """Empty topics may have been made in advance, by an administrator."""
+    found = await find_topics(kafka, [topics.log, topics.traffic, topics.bases])
+    return any([any(await kafka.end_offsets(name, topic.partitions)) for name, topic in found.items()])
