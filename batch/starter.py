@@ -4,7 +4,8 @@ import logging
 
 from msgspec.structs import replace
 
-from batch.schedule import LastRun, Schedule
+from batch.mark import leave_mark
+from batch.schedule import MIN_REST_MS, LastRun, Schedule
 from batch.view import switch, write_table
 from liverank.errors import UnavailableError
 from liverank.events import now_ms
@@ -30,8 +31,11 @@ class Starter:
         """Call it only while this worker has no attempt under way: any that `runs` shows has been cut short."""
         if runs.position <= self._last_start:
             return
-        cut = await self._graph.log_ends()
+        if runs.failed and runs.running and now_ms() < runs.running.started_ms + MIN_REST_MS:
+            return
         try:
+            mark = await leave_mark(self._store)
+            cut = await self._graph.log_ends()
             has_view = await self._keep_view(runs, cut)
         except UnavailableError as error:
             log.warning("no run can start: %s", error)
@@ -43,7 +47,7 @@ class Starter:
             graph = self._graph
             names_cut = await graph.log_ends()
             shuffle_starts = await graph.kafka.end_offsets(graph.topics.shuffle, len(cut))
-            started = Started(assignment, runs.position, cut, names_cut, shuffle_starts, now_ms())
+            started = Started(assignment, runs.position, cut, names_cut, shuffle_starts, now_ms(), mark)
             self._last_start = await record_run(graph, started)
 
     async def _keep_view(self, runs: Runs, log_ends: list[int]) -> bool:
@@ -66,6 +70,8 @@ class Starter:
         if not all(await store.headers(tables + [store.keys.names(number) for number in partitions])):
             return False
         if pointer.instance != store.instance:
+            if pointer.cut != log_ends:
+                return False  # the live view may have shown more before Redis restarted
             await switch(store, replace(pointer, instance=store.instance), None)
         return True
 

@@ -12,9 +12,10 @@ from batch.attempt import Attempt
 from batch.shuffle import Shuffle
 from batch.starter import Starter
 from batch.suggest.builder import Builder, Share
+from liverank.errors import UnavailableError
 from liverank.kafka.client import Kafka
 from liverank.kafka.graphs import KafkaGraph, open_graph
-from liverank.kafka.runs import Runs, read_runs
+from liverank.kafka.runs import Failed, Runs, read_runs, record_run
 from liverank.settings import Settings
 from liverank.typeahead.topics import SuggestTopics
 from liverank.view.store import Store
@@ -63,16 +64,19 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             runs_consumer.seek(place, runs.position)
             while not building.done():
                 await self._follow(runs_consumer, runs)
+                await graph.check_if_due()
                 self._join(runs)
                 if 0 in self._numbers and not self._attempt:
                     await self._starter.start_if_due(runs, self._assignor.assignment)
 
     async def _follow(self, consumer: AIOKafkaConsumer, runs: Runs) -> None:
-        """Reads the runs topic for a moment. A failed attempt ends the worker, whose group then starts another."""
+        """Reads the runs topic for a moment."""
         for records in (await consumer.getmany(timeout_ms=_LOOK_INTERVAL_MS)).values():
             for record in records:
                 runs.add(record.offset, record.value)
             self._builder.news.set()
+        if runs.failed and runs.attempt == self._joined:
+            self._abandon()
         if self._attempt and self._attempt.done():
             self._attempt.result()
             self._attempt = None
@@ -85,6 +89,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
         started = runs.running
         if (
             started
+            and not runs.failed
             and runs.attempt > self._joined
             and self._numbers
             and started.assignment == self._assignor.assignment
@@ -95,8 +100,16 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             starts = {number: started.shuffle_starts[number] for number in self._numbers}
             shuffle = Shuffle(self._graph, self._consumer, runs.attempt, starts, self._graph.topics.shuffle)
             attempt = Attempt(self._graph, self._store, shuffle, runs.attempt, started, runs.finished)
-            self._attempt = asyncio.create_task(attempt.run())
+            self._attempt = asyncio.create_task(self._take_part(attempt))
             self._builder.priority.give_to(self._attempt)
+
+    async def _take_part(self, attempt: Attempt) -> None:
+        """An outage ends the attempt for everybody. Any other failure ends the worker, and so the attempt too."""
+        try:
+            await attempt.run()
+        except UnavailableError as error:
+            log.warning("the run will start again: %s", error)
+            await record_run(self._graph, Failed(attempt.number))
 
     def _abandon(self) -> None:
         if self._attempt:

@@ -20,6 +20,7 @@ class Started(Record, tag=2):
     names_cut: list[int]  # taken after the cut, so it has the names of all links before the cut
     shuffle_starts: list[int]
     started_ms: int
+    mark: str = ""  # left in Redis before the cut was taken: see `batch/mark.py`
 
 
 class Finished(Record, tag=3):
@@ -34,7 +35,15 @@ class Finished(Record, tag=3):
     finished_ms: int
 
 
-_decode = Decoder[Requested | Started | Finished](Requested | Started | Finished)
+class Failed(Record, tag=4):
+    """Ends an attempt that one of its workers could not go on with, so that the others do not wait for it."""
+
+    attempt: int
+
+
+RunRecord = Requested | Started | Finished | Failed
+
+_decode = Decoder[RunRecord](RunRecord)
 
 
 @dataclass
@@ -45,6 +54,7 @@ class Runs:
     last_request: int = -1
     attempt: int = -1
     running: Started | None = None
+    failed: bool = False  # whether the attempt that `running` shows has failed
     finished: Finished | None = None
     last_answered: int = -1  # no request up to this offset is still waiting for ranks
     _first_waiting: int | None = None
@@ -65,7 +75,9 @@ class Runs:
             if self._first_waiting is None:
                 self._first_waiting = offset
         elif isinstance(record, Started):
-            self.attempt, self.running = offset, record
+            self.attempt, self.running, self.failed = offset, record, False
+        elif isinstance(record, Failed):
+            self.failed |= bool(self.running) and record.attempt == self.attempt
         elif record.attempt == self.attempt:  # otherwise from workers that have lost their partitions
             self.finished, self.running, answers = record, None, record.started.answers
             if self._first_waiting is not None and self._first_waiting < answers:
@@ -86,5 +98,5 @@ async def _read_runs(graph: KafkaGraph) -> Runs:
     return runs
 
 
-async def record_run(graph: KafkaGraph, record: Requested | Started | Finished) -> int:
+async def record_run(graph: KafkaGraph, record: RunRecord) -> int:
     return await graph.kafka.append(graph.topics.runs, encode(record))

@@ -1,0 +1,24 @@
+"""Keeps a run that was cut before Redis lost its keys from filling the gap with ranks older than those last served.
+
+The starter leaves a mark in Redis and then takes the cut. The run's view is used only if that mark is still there.
+"""
+
+from uuid import uuid4
+
+from liverank.view.store import Store, reaching_redis
+
+
+async def leave_mark(store: Store) -> str:
+    """The same until Redis is emptied or restarted."""
+    with reaching_redis():
+        await store.redis.set(_key(store), uuid4().hex, nx=True)
+    return await read_mark(store)
+
+
+async def read_mark(store: Store) -> str:
+    stored = await store.get(_key(store))
+    return f"{store.instance} {stored.decode() if stored else uuid4().hex}"
+
+
+def _key(store: Store) -> str:
+    return store.keys.prefix + "mark"
