@@ -3,6 +3,7 @@
 import secrets
 import shutil
 import subprocess
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -45,11 +46,18 @@ BROKER_SETTINGS = {
 }
 
 
-def kafka_child(programs: Programs, folder: Path, port: int, controller_port: int) -> Child:
-    """Prepare `folder`, and return the broker that runs in it."""
-    config = _config(port, controller_port)
+def kafka_child(
+    programs: Programs,
+    folder: Path,
+    port: int,
+    controller_port: int,
+    settings: Mapping[str, str] | None = None,
+    cluster_id: str | None = None,
+) -> Child:
+    """Prepare `folder`, and return the broker that runs in it. `settings` override those of a lone local broker."""
+    config = _config(port, controller_port, settings or {})
     if not folder.exists():
-        _format(programs, folder, config)
+        _format(programs, folder, config, cluster_id or secrets.token_hex(11))
     (folder / CONFIG_FILE).write_text(config)
     return Child(
         "kafka",
@@ -60,7 +68,7 @@ def kafka_child(programs: Programs, folder: Path, port: int, controller_port: in
     )
 
 
-def _config(port: int, controller_port: int) -> str:
+def _config(port: int, controller_port: int, overrides: Mapping[str, str]) -> str:
     settings = BROKER_SETTINGS | {
         "process.roles": "broker,controller",
         "node.id": "1",
@@ -70,17 +78,17 @@ def _config(port: int, controller_port: int) -> str:
         "log.dirs": "records",  # relative, because this setting cannot hold a path with a comma
         "broker.heartbeat.interval.ms": "500",  # starting and stopping each wait for a heartbeat
     }
-    return "".join(f"{name}={value}\n" for name, value in settings.items())
+    return "".join(f"{name}={value}\n" for name, value in {**settings, **overrides}.items())
 
 
-def _format(programs: Programs, folder: Path, config: str) -> None:
+def _format(programs: Programs, folder: Path, config: str, cluster_id: str) -> None:
     """Create the storage beside `folder` and rename it, so that an interruption leaves nothing half made."""
     draft = folder.with_name(f"{folder.name}.new")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700)
     (draft / CONFIG_FILE).write_text(config)
     tool = [str(programs.java), *JVM_FLAGS, "-cp", programs.kafka_classpath, "kafka.tools.StorageTool"]
-    arguments = ["format", "--cluster-id", secrets.token_hex(11), "--config", CONFIG_FILE]
+    arguments = ["format", "--cluster-id", cluster_id, "--config", CONFIG_FILE]
     done = subprocess.run([*tool, *arguments], cwd=draft, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise LiverankError(f"Kafka could not create its storage in {folder}:\n{done.stdout}{done.stderr}")

@@ -57,6 +57,7 @@ class Process:
                 env=os.environ | child.environment,
                 start_new_session=True,  # the terminal's Ctrl-C would stop the servers before their clients
             )
+        self.pid = self._popen.pid
         self._write_pid()
 
     def _write_pid(self) -> None:
