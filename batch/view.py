@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any, NamedTuple
-
-from redis.exceptions import WatchError
+from typing import NamedTuple
 
 from liverank.codec import encode
 from liverank.errors import UnavailableError
@@ -13,8 +11,9 @@ from liverank.partition import Partition
 from liverank.ranking import best_pages, contenders
 from liverank.view.layout import HEADER, PUBLIC_TOP_PAGES, BatchPointer, Summary, decode_batch_pointer
 from liverank.view.name_packer import NamePacker
+from liverank.view.pointers import Pointer, SortedSet
 from liverank.view.rank_packer import RankPacker
-from liverank.view.store import Store, fill, reaching_redis
+from liverank.view.store import Store, fill
 
 _UNUSED_TABLE_TTL_S = 3600
 
@@ -50,29 +49,19 @@ async def switch(store: Store, pointer: BatchPointer, best: Iterable[list[tuple[
 
     Without `best`, the sorted set stays as it is.
     """
-    keys, partitions = store.keys, range(len(pointer.summaries))
-    transaction: Any = store.pipeline(transaction=True)
-    with reaching_redis():
-        async with transaction:
-            await transaction.watch(keys.batch_pointer)
-            stored = await transaction.get(keys.batch_pointer)
-            old = decode_batch_pointer(stored) if stored else None
-            if old and old.attempt > pointer.attempt:
-                return
-            if not all(await store.headers([keys.batch(number, pointer.attempt) for number in partitions])):
-                raise UnavailableError("Redis lost the new ranks before they could be put to use")
-            transaction.multi()
-            for number in partitions:
-                transaction.persist(keys.batch(number, pointer.attempt))
-                if old and old.attempt != pointer.attempt:
-                    transaction.unlink(keys.batch(number, old.attempt))
-            transaction.set(keys.batch_pointer, encode(pointer))
-            if best is not None:
-                total = sum(summary.total for summary in pointer.summaries)
-                transaction.unlink(keys.top)
-                if top := best_pages(chain.from_iterable(best), PUBLIC_TOP_PAGES):
-                    transaction.zadd(keys.top, {name: rank / total for name, rank in top})
-            try:
-                await transaction.execute()
-            except WatchError:
-                return  # whoever finds the pointer behind the manifest starts another run
+    keys = store.keys
+
+    def tables_of(attempt: int) -> list[str]:
+        return [keys.batch(number, attempt) for number in range(len(pointer.summaries))]
+
+    stored = await store.get(keys.batch_pointer)
+    if stored and decode_batch_pointer(stored).attempt > pointer.attempt:
+        return
+    if not all(await store.headers(tables_of(pointer.attempt))):
+        raise UnavailableError("Redis lost the new ranks before they could be put to use")
+    top = None
+    if best is not None:
+        total = sum(summary.total for summary in pointer.summaries)
+        pages = best_pages(chain.from_iterable(best), PUBLIC_TOP_PAGES)
+        top = SortedSet(keys.top, {name: rank / total for name, rank in pages})
+    await Pointer(store, keys.batch_pointer, tables_of).move(stored, encode(pointer), pointer.attempt, top)

@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any
-
-from redis.exceptions import WatchError
+from functools import partial
 
 from liverank.codec import encode
 from liverank.typeahead.keys import Kind
 from liverank.typeahead.layout import IndexPointer, SuggestKeys, decode_index_pointer, table_of
 from liverank.view.layout import Field
-from liverank.view.store import Store, fill, reaching_redis
+from liverank.view.pointers import Pointer
+from liverank.view.store import Store, fill
 
 _UNUSED_TABLE_TTL_S = 3600
 _REPLACED_TABLE_TTL_S = 5  # for the lookups that are under way
@@ -37,18 +35,8 @@ async def is_whole(store: Store, kind: Kind, pointer: IndexPointer) -> bool:
 async def switch(store: Store, kind: Kind, pointer: IndexPointer) -> None:
     """Does nothing if a later attempt has switched, or if Redis has lost a part: then another build is started."""
     keys = SuggestKeys(store.keys)
-    transaction: Any = store.pipeline(transaction=True)
-    with reaching_redis(), suppress(WatchError):
-        async with transaction:
-            await transaction.watch(keys.pointer(kind))
-            stored = await transaction.get(keys.pointer(kind))
-            old = decode_index_pointer(stored).attempt if stored else -1
-            if old > pointer.attempt or not await is_whole(store, kind, pointer):
-                return
-            transaction.multi()
-            for table in keys.tables(kind, old):
-                transaction.expire(table, _REPLACED_TABLE_TTL_S)
-            for table in keys.tables(kind, pointer.attempt):
-                transaction.persist(table)
-            transaction.set(keys.pointer(kind), encode(pointer))
-            await transaction.execute()
+    stored = await store.get(keys.pointer(kind))
+    is_newest = not stored or decode_index_pointer(stored).attempt <= pointer.attempt
+    if is_newest and await is_whole(store, kind, pointer):
+        current = Pointer(store, keys.pointer(kind), partial(keys.tables, kind), _REPLACED_TABLE_TTL_S)
+        await current.move(stored, encode(pointer), pointer.attempt)

@@ -67,9 +67,9 @@ class Ledger:
         """Lets these pages watch. Returns the time, in milliseconds, by the clock that all workers share."""
         pipeline = self._store.pipeline()
         pipeline.hset(self._prefix + "names", mapping={watcher_id(url): url for url in urls})
-        pipeline.time()
+        pipeline.eval("return redis.call('TIME')", 1, self._prefix)  # the key picks one server of a cluster
         _, (seconds, microseconds) = await self._store.execute(pipeline)
-        return int(seconds * 1000 + microseconds // 1000)
+        return int(seconds) * 1000 + int(microseconds) // 1000
 
     async def watch(self, watchers: Mapping[str, Collection[str]]) -> dict[str, Version]:
         """Takes URLs or hosts, each with the ids of its watchers. Returns the pointers of those that have one."""

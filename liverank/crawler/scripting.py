@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from redis.exceptions import NoScriptError
 
+from liverank.view.client import checked
 from liverank.view.store import Store, reaching_redis
 
 Item = TypeVar("Item")
@@ -32,20 +33,15 @@ def _script(name: str) -> tuple[str, str]:
 async def run(store: Store, name: str, calls: Iterable[Call]) -> list[Any]:
     """All the calls share one round trip."""
     text, digest = _script(name)
-    commands = [(digest, 1, prefix, msgspec.json.encode(given), *more) for prefix, given, more in calls]
-
-    async def attempt() -> list[Any]:
-        pipeline = store.pipeline()
-        for command in commands:
-            pipeline.execute_command("EVALSHA", *command)
-        return await pipeline.execute()
-
+    arguments = [(1, prefix, msgspec.json.encode(given), *more) for prefix, given, more in calls]
     with reaching_redis():
-        try:
-            return await attempt()
-        except NoScriptError:
-            await store.redis.script_load(text)
-            return await attempt()
+        replies = await store.redis.call([("EVALSHA", digest, *words) for words in arguments])
+        # Only those: other servers of a cluster may have had the script, and have run it.
+        if refused := [place for place, reply in enumerate(replies) if isinstance(reply, NoScriptError)]:
+            again = await store.redis.call([("EVAL", text, *arguments[place]) for place in refused])
+            for place, reply in zip(refused, again, strict=True):
+                replies[place] = reply
+        return checked(replies)
 
 
 def steps(items: Sequence[Item]) -> Iterator[Sequence[Item]]:

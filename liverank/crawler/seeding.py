@@ -46,13 +46,8 @@ class Seeding:
         return True
 
     async def delete_earlier_crawls(self) -> None:
-        keys, redis = self._frontier.keys, self._store.redis
-        cursor = None
-        with reaching_redis():
-            while cursor != 0:
-                cursor, found = await redis.scan(cursor or 0, match=keys.of_all_crawls + "*", count=5000)
-                if old := [key for key in found if keys.is_of_earlier_crawl(key.decode())]:
-                    await redis.unlink(*old)
+        keys = self._frontier.keys
+        await self._store.delete_matching(keys.of_all_crawls + "*", keys.is_of_earlier_crawl)
 
     async def _sow(self, shard: int, seeds: list[str], applied: int) -> None:
         """A seed that is named again is fetched again."""

@@ -79,6 +79,14 @@ class Kafka:
         }
         return AIOKafkaConsumer(**self._options, **defaults | options)
 
+    async def extra_producer(self, **options: Any) -> AIOKafkaProducer:
+        """For a writer that fills its own batches. It is started, and closes with the rest."""
+        producer = AIOKafkaProducer(**self._options, enable_idempotence=True, acks="all", **options)
+        self._closing.push_async_callback(_close_soon, producer.stop)
+        async with self.bounded():
+            await producer.start()
+        return producer
+
     async def send(self, topic: str, records: Iterable[tuple[int, bytes]], key: bytes | None = None) -> list[int]:
         """Sends `(partition, value)` records, and returns their offsets once all are acknowledged."""
         async with self.bounded():

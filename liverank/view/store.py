@@ -1,12 +1,11 @@
 """A graph's keys in Redis, and the one way in which a table is written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
-from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 from redis.exceptions import RedisError
 
@@ -14,7 +13,8 @@ from liverank.codec import encode
 from liverank.definition import Definition
 from liverank.errors import InputError, UnavailableError
 from liverank.settings import Service
-from liverank.view.connections import connection_pool
+from liverank.view.client import Client, checked
+from liverank.view.connections import Command
 from liverank.view.layout import HEADER, Field, Keys, Registration, decode_registration
 
 _STAGED_TTL_S = 600
@@ -59,8 +59,13 @@ class Store:
     def __init__(self, service: Service) -> None:
         self.graph = service.graph
         self.keys = Keys(service.graph)
-        self.instance = ""  # changes when Redis restarts, perhaps from an older dump
-        self.redis: Any = Redis.from_pool(connection_pool(service.redis, self._greet))
+        self.redis: Any = Client(service.redis)
+
+    @property
+    def instance(self) -> str:
+        """Changes when Redis may have lost writes: it has restarted, perhaps from an older dump, or failed over."""
+        instance: str = self.redis.instance
+        return instance
 
     async def __aenter__(self) -> Self:
         return self
@@ -69,12 +74,27 @@ class Store:
         await self.redis.aclose()
 
     def pipeline(self, transaction: bool = False) -> Pipeline:
+        """Give it to `execute`. Its own method of that name knows nothing of a cluster."""
         pipeline: Pipeline = self.redis.pipeline(transaction=transaction)
         return pipeline
 
     async def execute(self, pipeline: Pipeline) -> list[Any]:
+        commands, pipeline.command_stack = pipeline.command_stack, []
         with reaching_redis():
-            return await pipeline.execute()
+            return checked(await self.redis.execute_staged(commands, pipeline.is_transaction)) if commands else []
+
+    async def call(self, commands: Sequence[Command]) -> list[Any]:
+        """Quicker than a pipeline. Each command is a tuple of words, and its reply is left as Redis gave it."""
+        with reaching_redis():
+            return checked(await self.redis.call(commands))
+
+    async def delete_matching(self, pattern: str, chosen: Callable[[str], bool] = bool) -> None:
+        with reaching_redis():
+            for server in await self.redis.primaries():
+                cursor = None
+                while cursor != 0:
+                    cursor, found = await server.redis.scan(cursor or 0, match=pattern, count=5000)
+                    await self.call([("UNLINK", key) for key in found if chosen(key.decode())])
 
     async def get(self, key: str) -> bytes | None:
         with reaching_redis():
@@ -112,11 +132,6 @@ class Store:
             places.append(len(pipeline) - 1)
         replies = await self.execute(pipeline)
         return [replies[place] for place in places]
-
-    async def _greet(self, connection: Any) -> None:
-        await connection.on_connect()
-        await connection.send_command("INFO", "server")
-        self.instance = (await connection.read_response()).partition(b"run_id:")[2].split()[0].decode()
 
 
 def fill(pipeline: Pipeline, key: str, fields: dict[Field, bytes], ttl_s: int) -> None:

@@ -1,17 +1,13 @@
 """Reads the fields of one index. They never change, so they are cached; reads that miss share a round trip."""
 
 import asyncio
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Any
-
-from hiredis import pack_command
 
 from liverank.errors import UnavailableError
 from liverank.typeahead.layout import decompress, table_of
-from liverank.view.store import Store, reaching_redis
+from liverank.view.store import Store
 from serving.suggest.cache import Cache
 
 
@@ -62,23 +58,7 @@ class FieldReader:
         for field in wanted:
             grouped[table_of(field)].append(field)
         commands = [("HMGET", self._tables[table], *fields) for table, fields in grouped.items()]
-        values = list(chain.from_iterable(await _execute(self._store, commands)))
+        values = list(chain.from_iterable(await self._store.call(commands)))
         if None in values:
             raise UnavailableError("the suggestions in Redis are being rebuilt")
         return dict(zip(chain.from_iterable(grouped.values()), values, strict=True))
-
-
-async def _execute(store: Store, commands: list[Any]) -> list[Any]:
-    """As a pipeline does, but with one timer for all replies: its own cost more than the rest of a read."""
-    pool = store.redis.connection_pool
-    with reaching_redis():
-        connection = await pool.get_connection()
-        try:
-            await connection.send_packed_command(b"".join(map(pack_command, commands)))
-            async with asyncio.timeout(connection.socket_timeout):
-                return [await connection.read_response(timeout=math.inf) for _ in commands]
-        except BaseException as error:
-            await connection.disconnect(nowait=True)  # replies may be left on it
-            raise UnavailableError("Redis gave no answer") if isinstance(error, TimeoutError) else error from None
-        finally:
-            await pool.release(connection)
