@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
+from secrets import randbits
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +25,19 @@ class LogRecord(NamedTuple):
     value: bytes
 
 
+class Errand(NamedTuple):
+    """What a writer has sent names ahead for. They are held until it starts an errand past this one's `last`."""
+
+    writer: int  # a partition of the events topic, or a random negative number for a batch from a file
+    first: int = 0  # offsets in the events topic
+    last: int = 0
+
+
 class NamesBlock(Record, tag=1):
     """Goes to the owner of the names. A name does not imply that its page exists."""
 
     names: Names
+    errand: Errand
 
 
 class ChangesBlock(Record, tag=2):
@@ -68,12 +78,15 @@ def waves(batch: Batch, partitions: int, events_partition: int = -1, origin: Ori
             part, rows = np.split(rows, [_block_length(batch.changes.action[rows[: _ROWS_PER_BLOCK + 1]])])
             yield encode(ChangesBlock(select(batch.changes, part), events_partition, origin and select(origin, part)))
 
-    yield from as_waves(
-        [_names_blocks(batch.ids, batch.names, rows) for rows in rows_by_partition(batch.ids, partitions)]
-    )
+    errand = Errand(events_partition, *origin.offset[[0, -1]].tolist()) if origin else Errand(-1 - randbits(62))
+    owners = rows_by_partition(batch.ids, partitions)
+    yield from as_waves([_names_blocks(batch.ids, batch.names, rows, errand) for rows in owners])
     sources = rows_by_partition(batch.changes.source, partitions)
     hosts = _host_links_blocks(batch, partitions)
     yield from as_waves([chain(changes_blocks(rows), blocks) for rows, blocks in zip(sources, hosts, strict=True)])
+    if not origin:
+        done = encode(NamesBlock(Names.of(batch.ids[:0], []), Errand(errand.writer, 1, 1)))
+        yield [(partition, done) for partition, rows in enumerate(owners) if len(rows)]
 
 
 def _block_length(actions: Bytes) -> int:
@@ -94,12 +107,12 @@ def _host_links_blocks(batch: Batch, partitions: int) -> list[list[bytes]]:
     ]
 
 
-def _names_blocks(ids: Ids, names: list[bytes], rows: Longs) -> Iterator[bytes]:
+def _names_blocks(ids: Ids, names: list[bytes], rows: Longs, errand: Errand) -> Iterator[bytes]:
     if not len(rows):
         return
     block = Names.of(ids[rows], [names[row] for row in rows.tolist()])
     if block.ids.nbytes + block.text.nbytes <= MAX_RECORD_BYTES or len(rows) == 1:
-        yield encode(NamesBlock(block))
+        yield encode(NamesBlock(block, errand))
     else:
         for part in np.array_split(rows, min(len(rows), 2 + len(block.text) // MAX_RECORD_BYTES)):
-            yield from _names_blocks(ids, names, part)
+            yield from _names_blocks(ids, names, part, errand)

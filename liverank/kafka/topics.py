@@ -47,7 +47,7 @@ class Topics:
         return [
             Layout(self.events, definition.event_partitions, {**KEPT, **_SHORT_SEGMENTS}),
             Layout(self.dead_letters, 1, {**KEPT, **_SHORT_SEGMENTS, "retention.ms": str(30 * _DAY_MS)}),
-            Layout(self.log, partitions, KEPT),
+            Layout(self.log, partitions, TRIMMED),
             Layout(self.claims, 1, {**KEPT, "retention.ms": str(_DAY_MS)}),  # only the offsets matter
             Layout(self.exchange, partitions, {**_PASSING, "retention.bytes": str(256 * 2**20)}),
             Layout(self.traffic, partitions, {**KEPT, **_SHORT_SEGMENTS, "retention.ms": str(RAW_TRAFFIC_KEPT_MS)}),
