@@ -32,7 +32,7 @@ class View:
         return reached and self.error_bound <= LIVE_TOLERANCE
 
 
-def _view(
+def view_of(
     layer: Layer, generation: int, bound: float, offsets: list[int], keys: list[str], summaries: Sequence[Summary]
 ) -> View:
     as_of_ms = max(summary.as_of_ms for summary in summaries)
@@ -54,14 +54,14 @@ def _view(
 
 def batch_view(pointer: BatchPointer, keys: Keys) -> View:
     tables = [keys.batch(number, pointer.attempt) for number in range(len(pointer.cut))]
-    return _view("batch", pointer.generation, pointer.error_bound, pointer.cut, tables, pointer.summaries)
+    return view_of("batch", pointer.generation, pointer.error_bound, pointer.cut, tables, pointer.summaries)
 
 
 def live_view(headers: Sequence[LiveHeader], keys: Keys, damping: float, generation: int) -> View:
     offsets = [min(column) for column in zip(*(header.offsets for header in headers), strict=True)]
     tables = [keys.live(number) for number in range(len(headers))]
     summaries = [header.summary for header in headers]
-    return _view("live", generation, live_bound(headers, damping), offsets, tables, summaries)
+    return view_of("live", generation, live_bound(headers, damping), offsets, tables, summaries)
 
 
 def live_bound(headers: Sequence[LiveHeader], damping: float) -> float:

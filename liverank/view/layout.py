@@ -28,9 +28,9 @@ class Keys:
     def __init__(self, graph: str) -> None:
         self.prefix = f"liverank:{graph}:"
         self.registration = self.prefix + "graph"
-        self.batch_pointer = self.prefix + "batch"
         self.progress = self.prefix + "progress"
         self.top = self.prefix + "top"
+        self.batch_pointer = f"{self.prefix}{{{self.top}}}:batch"  # the tag puts it in the slot of `top`
 
     def names(self, partition: int) -> str:
         return f"{self.prefix}{{{partition}}}:names"
