@@ -97,6 +97,8 @@ def _children(service: Service, settings: Settings, layout: "Layout", address: s
     for layer, count in counts.items():
         for number in range(1, count + 1):
             yield Child(f"{layer}-{number}", [*_LIVERANK, layer, "worker"], environment)
+    if layout.feed:
+        yield Child("feed", [*_LIVERANK, "feed"], environment)
     command = [*_LIVERANK, "serve", "--host", address, "--port", str(layout.port)]
     yield Child("api", command, environment, lambda: _is_ready(address, layout.port))
 

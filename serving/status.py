@@ -7,6 +7,7 @@ from liverank.crawler.journal import Journal
 from liverank.crawler.plan import Plan
 from liverank.errors import UnavailableError
 from liverank.events import iso_time, now_ms
+from liverank.follow.groups import list_followed
 from liverank.kafka.dead_letters import kept_offsets
 from liverank.kafka.graphs import Ends, KafkaGraph
 from liverank.kafka.members import list_members
@@ -70,6 +71,8 @@ async def _ask_kafka(graph: KafkaGraph, status: Status) -> tuple[Runs, Ends, Pla
     """Reads along the events' path, so that one on its way is counted somewhere."""
     event_ends = await graph.kafka.end_offsets(graph.topics.events, graph.definition.event_partitions)
     status.lag = behind(await graph.gateway_positions(), event_ends)
+    status.following = await list_followed(graph)
+    status.lag += sum(each.lag for each in status.following if each.workers)
     ends = await graph.ends()
     runs, members, dead, plan = await asyncio.gather(
         read_runs(graph), list_members(graph), kept_offsets(graph), read_plan(graph)

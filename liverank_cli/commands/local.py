@@ -22,6 +22,7 @@ class Layout:
     stream_workers: Annotated[int, option("stream-workers", "0 turns the speed layer off.", min=0)] = 1
     batch_workers: Annotated[int, option("batch-workers", "0 turns the batch layer off.", min=0)] = 2
     crawl_workers: Annotated[int, option("crawl-workers", "0 turns the crawler off.", min=0)] = 1
+    feed: Annotated[bool, option("feed", "Write the change feed to liverank.<graph>.ranks.")] = False
     archive: Archive = None
     contact: Contact = None
     search_sample_rate: SampleRate = 1.0
