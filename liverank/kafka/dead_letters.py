@@ -20,11 +20,14 @@ class DeadLetter(msgspec.Struct, omit_defaults=True):
     time: str
     value: str | None
     value_base64: str | None = None  # the exact bytes, where they are not UTF-8
-    truncated: bool = False  # the whole of it is in the events topic, at this partition and offset
+    truncated: bool = False  # the whole of it is in its topic, at this partition and offset
+    topic: str | None = None  # a followed topic; None for the events topic
 
 
-def dead_letter(reason: str, origin: tuple[int, int, int | None], time: str, value: bytes | None) -> bytes:
-    letter = DeadLetter(FORMAT_VERSION, reason[:_MAX_REASON_LENGTH], *origin, time, None)
+def dead_letter(
+    reason: str, origin: tuple[int, int, int | None], time: str, value: bytes | None, topic: str | None = None
+) -> bytes:
+    letter = DeadLetter(FORMAT_VERSION, reason[:_MAX_REASON_LENGTH], *origin, time, None, topic=topic)
     if value is not None:
         kept = value[:_MAX_VALUE_BYTES]
         letter.value, letter.truncated = kept.decode(errors="replace"), kept != value
@@ -45,5 +48,5 @@ async def read_dead_letters(graph: KafkaGraph, limit: int) -> list[DeadLetter]:
     async for _, records in graph.kafka.read(graph.topics.dead_letters, {0: (await kept_offsets(graph))[-limit:]}):
         for record in records:
             letter = msgspec.json.decode(record.value, type=DeadLetter)
-            letters[letter.partition, letter.offset, letter.index] = letter
+            letters[letter.topic, letter.partition, letter.offset, letter.index] = letter
     return list(letters.values())

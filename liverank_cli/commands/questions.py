@@ -97,7 +97,8 @@ def batch_run(settings: Servers, timeout: Timeout = 3600, json: Json = False) ->
 
 def _letter_row(letter: "DeadLetter") -> tuple[str, ...]:
     offset = f"{letter.offset}" if letter.index is None else f"{letter.offset}[{letter.index}]"
-    return letter.time, str(letter.partition), offset, f"{letter.reason}: {(letter.value or '')[:_SHOWN_VALUE_LENGTH]}"
+    partition = f"{letter.topic}:{letter.partition}" if letter.topic else str(letter.partition)
+    return letter.time, partition, offset, f"{letter.reason}: {(letter.value or '')[:_SHOWN_VALUE_LENGTH]}"
 
 
 def _say_about(view: "View") -> None:
