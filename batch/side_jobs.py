@@ -1,0 +1,38 @@
+"""All that a batch worker builds beside the ranks."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from batch.builder import Builder, Job, Share
+from batch.priority import Priority
+from batch.suggest.job import SuggestJob
+from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.runs import Runs
+from liverank.view.store import Store
+
+
+class SideJobs:
+    def __init__(self, graph: KafkaGraph, store: Store, share: Callable[[], Share]) -> None:
+        self.priority = Priority()
+        jobs: list[Job[Any]] = [SuggestJob(graph, store)]
+        self._builders = [Builder(graph, job, share, self.priority) for job in jobs]
+
+    async def run(self, runs: Runs) -> None:
+        """Ends only if a builder fails. The worker keeps `runs` current, and calls `wake` when it changes."""
+        tasks = [asyncio.create_task(builder.run(runs)) for builder in self._builders]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                if not task.cancelling():
+                    task.cancel()
+            await asyncio.wait(tasks)
+
+    def wake(self) -> None:
+        for builder in self._builders:
+            builder.news.set()
+
+    def abandon(self) -> None:
+        for builder in self._builders:
+            builder.abandon()
