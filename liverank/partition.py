@@ -11,10 +11,10 @@ from liverank.errors import LiverankError
 from liverank.graph.admission import Admission, Versions
 from liverank.graph.changes import Changes
 from liverank.graph.model import Model
-from liverank.graph.name_table import NameTable
 from liverank.graph.shard import SavedShard, Shard
 from liverank.link_tally import Gains, HostLinks, LinkTally
 from liverank.names import Names, page_id
+from liverank.naming import Naming, SavedNaming
 from liverank.sketches.links import LinkSketches, SavedLinks
 
 __all__ = ["LogRecord", "Partition", "SavedPartition"]
@@ -26,22 +26,25 @@ class SavedPartition(Record):
     offset: int
     clock_ms: int
     shard: SavedShard
-    names: Names
+    naming: SavedNaming
     high_water: dict[int, tuple[int, int]]
     versions: Versions
     links: SavedLinks
+
+    @property
+    def names(self) -> Names:
+        return self.naming.names
 
 
 class Partition:
     def __init__(self, model: Model, number: int, partitions: int, saved: SavedPartition | None = None) -> None:
         self.number = number
         self.shard = Shard(model, number, partitions)
-        self.names = NameTable()
+        self.names = Naming(saved.naming if saved else None)
         self.links = LinkTally(LinkSketches(number, partitions, saved.links if saved else None))
         if saved:
             self.offset, self.clock_ms = saved.offset, saved.clock_ms
             self.shard.load(saved.shard)
-            self.names.add(saved.names)
             self._admission = Admission(saved.high_water, saved.versions)
         else:
             self.offset = self.clock_ms = 0  # the next record to read, and the time of the newest so far
@@ -60,7 +63,8 @@ class Partition:
                 self.clock_ms = max(self.clock_ms, record.timestamp)
                 block = decode_block(record.value)
                 if isinstance(block, NamesBlock):
-                    self._add_names(block.names)
+                    self._take_names(block, record.offset)
+                    self.names.hold(block, self.clock_ms)
                 elif isinstance(block, ChangesBlock):
                     admitted.append(self._admit(block))
                     times_ms.append(record.timestamp)
@@ -77,12 +81,20 @@ class Partition:
         for record in records:
             block = decode_block(record.value)
             if isinstance(block, NamesBlock):
-                self._add_names(block.names)
+                self._take_names(block, record.offset)
+
+    def drop_unused_names(self, attempt: int) -> None:
+        """For a batch run, once the other partitions have said which pages they link to, and before it saves."""
+        self.names.drop_unused(self.shard.ids[self.shard.pages()], attempt, self.clock_ms)
 
     def save(self) -> SavedPartition:
         high_water, versions = self._admission.high_water, self._admission.versions(self.clock_ms)
         shard, links = self.shard.save(), self.links.sketches().save()
-        return SavedPartition(self.offset, self.clock_ms, shard, self.names.all(), high_water, versions, links)
+        return SavedPartition(self.offset, self.clock_ms, shard, self.names.save(), high_water, versions, links)
+
+    def _take_names(self, block: NamesBlock, offset: int) -> None:
+        self._add_names(block.names)
+        self.names.through = max(self.names.through, offset + 1)
 
     def _add_names(self, names: Names) -> None:
         known = len(self.names)

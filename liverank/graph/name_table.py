@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from liverank.arrays import Bytes, Ids, Ints, Longs, with_room
+from liverank.arrays import Bytes, Ids, Ints, Longs, Mask, with_room
 from liverank.errors import LiverankError
 from liverank.graph.index import Index
 from liverank.kernel import kernel
@@ -26,7 +26,8 @@ class NameTable:
     def ids(self) -> Ids:
         return self._index.keys
 
-    def add(self, names: Names) -> None:
+    def add(self, names: Names) -> Ints:
+        """Returns the number of each name."""
         known = len(self)
         numbers, ends = self._index.numbers(names.ids), names.ends()
         self._starts = with_room(self._starts, len(self) + 1)
@@ -36,6 +37,20 @@ class NameTable:
             first = self.texts(numbers[clash : clash + 1])[0]
             second = names.text[ends[clash - 1] if clash else 0 : ends[clash]]
             log.error("%r and %r have the same id and count as one page", bytes(first[:-1]), bytes(second[:-1]))
+        return numbers
+
+    def among(self, ids: Ids) -> Mask:
+        """For each name, whether its id is one of these."""
+        index = Index()
+        index.numbers(ids)
+        distinct = index.size
+        return index.numbers(self.ids) < distinct
+
+    def keep(self, numbers: Ints) -> None:
+        """Drops all other names, and numbers these afresh."""
+        ids, (self._text, self._starts) = self.ids[numbers], self.texts(numbers)
+        self._index = Index()
+        self._index.numbers(ids)
 
     def of(self, ids: Ids) -> list[bytes]:
         known = len(self)

@@ -1,13 +1,15 @@
 """A base is the graph folded up to a cut of the log, with its ranks. Both layers start from the newest one."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection, Mapping
 
+from liverank.blocks import LogRecord
 from liverank.codec import Decoder, encode
 from liverank.errors import LiverankError
 from liverank.kafka.chunks import Assembler
 from liverank.kafka.graphs import KafkaGraph
-from liverank.kafka.runs import Finished
+from liverank.kafka.provision import lost
+from liverank.kafka.runs import Finished, read_runs
 from liverank.partition import Partition, SavedPartition
 
 _decode = Decoder[SavedPartition](SavedPartition)
@@ -20,17 +22,51 @@ async def write_base(graph: KafkaGraph, partition: Partition) -> tuple[int, int]
     return span.start, span.stop
 
 
-async def load_partitions(graph: KafkaGraph, base: Finished | None, numbers: Collection[int]) -> dict[int, Partition]:
-    """These partitions as the base has them, or empty before the first base."""
-    model, count = graph.definition.model, graph.definition.partitions
-    if base is None:
-        return {number: await asyncio.to_thread(Partition, model, number, count) for number in numbers}
-    partitions, assembler = {}, Assembler()
+async def read_base(
+    graph: KafkaGraph, base: Finished, numbers: Collection[int]
+) -> AsyncIterator[tuple[int, SavedPartition]]:
+    missing, assembler = set(numbers), Assembler()
     async for number, records in graph.kafka.read(graph.topics.bases, {n: range(*base.spans[n]) for n in numbers}):
         for record in records:
             # A worker of an abandoned attempt may have written in between. The base itself ends the span.
             if (saved := assembler.add(record.value)) and record.offset + 1 == base.spans[number][1]:
-                partitions[number] = await asyncio.to_thread(Partition, model, number, count, _decode(saved))
-    if missing := set(numbers) - set(partitions):
+                missing.remove(number)
+                yield number, await asyncio.to_thread(_decode, saved)
+    if missing:
         raise LiverankError(f"the base of generation {base.generation} lacks partitions {sorted(missing)}")
-    return partitions
+
+
+async def load_partitions(graph: KafkaGraph, base: Finished | None, numbers: Collection[int]) -> dict[int, Partition]:
+    """These partitions as the base has them, or empty before the first base."""
+    await checked_log_starts(graph, base)
+    model, count = graph.definition.model, graph.definition.partitions
+    if base is None:
+        return {number: await asyncio.to_thread(Partition, model, number, count) for number in numbers}
+    return {
+        number: await asyncio.to_thread(Partition, model, number, count, saved)
+        async for number, saved in read_base(graph, base, numbers)
+    }
+
+
+async def catch_up(graph: KafkaGraph, partitions: Mapping[int, Partition], ends: Mapping[int, int]) -> None:
+    """Reads the log into the partitions, up to these offsets."""
+    tails = {number: range(partition.offset, ends[number]) for number, partition in partitions.items()}
+    async for number, records in read_log(graph, tails):
+        await asyncio.to_thread(partitions[number].read, records)
+
+
+async def read_log(graph: KafkaGraph, spans: Mapping[int, range]) -> AsyncIterator[tuple[int, list[LogRecord]]]:
+    async for number, records in graph.kafka.read(graph.topics.log, spans):
+        yield number, [LogRecord(record.offset, record.timestamp, record.value) for record in records]
+
+
+async def checked_log_starts(graph: KafkaGraph, base: Finished | None) -> list[int]:
+    """Where the log starts. That may be past this base after a trim, but never past the newest."""
+    starts = await graph.kafka.start_offsets(graph.topics.log, graph.definition.partitions)
+    if not _reaches(base, starts) and not _reaches((await read_runs(graph)).finished, starts):
+        raise lost(graph.kafka.service.graph, f"the topic {graph.topics.log} no longer has records that no base holds")
+    return starts
+
+
+def _reaches(base: Finished | None, offsets: list[int]) -> bool:
+    return all(offset <= (base.started.cut[number] if base else 0) for number, offset in enumerate(offsets))

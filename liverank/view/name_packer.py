@@ -1,16 +1,23 @@
-"""Packs a partition's names into the one table that both layers share. Whichever is ahead adds what it has."""
+"""Packs a partition's names into the one table that both layers share.
+
+Whichever has read further writes. Any edition has all the names that are needed up to its `through`, so a writer that
+meets another edition may replace it. It notes its `through` even with no new name: a page may have come back whose name
+it never dropped, and a writer that did drop it must then leave the table alone.
+"""
 
 import numpy as np
 
+from liverank.arrays import Longs
 from liverank.codec import encode
-from liverank.graph.name_table import NameTable
+from liverank.naming import Naming
 from liverank.view.buckets import Buckets, cut_fields
-from liverank.view.layout import NamesHeader, buckets_of, decode_names_header
+from liverank.view.layout import Field, buckets_of
+from liverank.view.name_layout import MOST_NAMES_PER_BUCKET, NamesHeader, decode_names_header, pack_bucket
 from liverank.view.store import Write
 
 
 class NamePacker:
-    def __init__(self, key: str, names: NameTable) -> None:
+    def __init__(self, key: str, names: Naming) -> None:
         self.key = key
         self._names = names
         self._buckets = Buckets()
@@ -18,15 +25,26 @@ class NamePacker:
 
     def write_over(self, stored: bytes | None) -> Write | None:
         """What brings the table with this header up to date, if it is behind."""
-        names, buckets = self._names, self._buckets
+        names = self._names
         old = decode_names_header(stored) if stored else None
-        if old and old.count >= len(names):
+        if old and (old.through, old.edition) >= (names.through, names.edition):
             return None
-        buckets.add(np.arange(self._bucketed, len(names)), names.ids)
-        self._bucketed = len(names)
-        whole = old is None or old.bits != buckets.bits
-        changed = np.unique(buckets_of(names.ids[old.count :], old.bits)) if old and not whole else buckets.all()
-        members, starts = buckets.members(changed)
-        text, text_starts = names.texts(members)
-        fields = cut_fields(text.tobytes(), changed, text_starts[starts])
-        return Write(self.key, stored, encode(NamesHeader(buckets.bits, len(names))), fields, whole)
+        if self._bucketed < len(names):
+            self._buckets.add(np.arange(self._bucketed, len(names)), names.ids)
+            self._bucketed = len(names)
+        bits = min(self._buckets.bits, max(1, (len(names) // MOST_NAMES_PER_BUCKET).bit_length()))
+        header = encode(NamesHeader(bits, len(names), names.through, names.edition))
+        if old is None or (old.bits, old.edition) != (bits, names.edition):
+            return Write(self.key, stored, header, self._fields(np.arange(1 << bits), bits), True)
+        fields = (
+            self._fields(np.unique(buckets_of(names.ids[old.count :], bits)), bits) if old.count < len(names) else {}
+        )
+        return Write(self.key, stored, header, fields, False)
+
+    def _fields(self, changed: Longs, bits: int) -> dict[Field, bytes]:
+        """Each is a run of the smaller buckets in which the names are listed."""
+        run = 1 << (self._buckets.bits - bits)
+        members, starts = self._buckets.members((changed[:, None] * run + np.arange(run)).ravel())
+        text, text_starts = self._names.texts(members)
+        plain = cut_fields(text.tobytes(), changed, text_starts[starts[::run]])
+        return {bucket: pack_bucket(names) for bucket, names in plain.items()}
