@@ -9,16 +9,20 @@ import msgspec
 from platformdirs import user_data_path
 
 from liverank.errors import InputError, UnavailableError
+from liverank.kafka.security import KafkaSecurity
 from liverank.limits import MAX_PARTITIONS
 
 PREFIX = "LIVERANK_"
 DEFAULT_GRAPH = "default"
 STACK_FILE = "stack.json"
 STACK_LOCK = "stack.lock"
+_KAFKA_PREFIX = PREFIX + "KAFKA_"
+_OPEN = KafkaSecurity()
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     kafka: str | None = None
+    kafka_security: KafkaSecurity = _OPEN
     redis: str | None = None
     graph: str | None = None
     data: str | None = None
@@ -41,23 +45,34 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         for flag, count in (("--partitions", self.partitions), ("--event-partitions", self.event_partitions)):
             if count is not None and not 1 <= count <= MAX_PARTITIONS:
                 raise InputError(f"{flag} must be from 1 to {MAX_PARTITIONS}, not {count}")
-        if self.redis is not None and not re.fullmatch(
-            r"rediss?://(.*@)?(\[.*\]|[^:/?]+)(:\d{1,5})?(/\d*)?(\?.*)?", self.redis
-        ):
-            raise InputError("--redis (LIVERANK_REDIS) must be a URL such as redis://host:6379/0 or rediss://...")
-        if self.kafka is not None and not re.fullmatch(r"[^,/\s]+:\d+(\s*,\s*[^,/\s]+:\d+)*", self.kafka):
-            raise InputError(f"--kafka (LIVERANK_KAFKA) takes host:port, separated by commas, not {self.kafka!r}")
+        self._check_servers()
+
+    def _check_servers(self) -> None:
+        """A value that may hold a password is never quoted."""
+        url = r"rediss?://([^/?#\[\]]*@)?(\[[^@]*\]|[^:/?#@]+)(:\d{1,5})?(/\d*)?(\?[^#]*)?"
+        if self.redis is not None and not re.fullmatch(url, self.redis):
+            raise InputError(
+                "--redis (LIVERANK_REDIS) must be a URL such as redis://host:6379/0 or rediss://user:password@host, "
+                "with any / ? # [ ] or % in the password percent-encoded"
+            )
+        if self.kafka is not None and not re.fullmatch(r"[^,/@\s]+:\d+(\s*,\s*[^,/@\s]+:\d+)*", self.kafka):
+            given = "no user name or password" if "@" in self.kafka else f"not {self.kafka!r}"
+            raise InputError(f"--kafka (LIVERANK_KAFKA) takes host:port, separated by commas, {given}")
+        if self.kafka is None and self.kafka_security != _OPEN:
+            raise InputError("Kafka's security settings need --kafka (LIVERANK_KAFKA): the local stack has none")
 
     def __repr__(self) -> str:
         """Leaves out the Redis URL, which may hold a password."""
         return f"Settings(kafka={self.kafka!r}, graph={self.graph!r})"
 
+    def __rich_repr__(self) -> Any:
+        yield from (("kafka", self.kafka), ("graph", self.graph))
+
     @classmethod
     def from_environment(cls) -> Self:
         """For processes that another program starts: Faust's command, or the API's server."""
-        given: dict[str, Any] = {
-            name: value for name in cls.__struct_fields__ if (value := os.environ.get(PREFIX + name.upper()))
-        }
+        given = _variables(cls, PREFIX)
+        given["kafka_security"] = KafkaSecurity(**_variables(KafkaSecurity, _KAFKA_PREFIX))
         given["seed"] = given.get("seed", "").split()
         try:
             return msgspec.convert(given, cls, strict=False)
@@ -71,7 +86,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def service(self) -> "Service":
         """The servers that were named, or else those of the local stack."""
         if self.kafka and self.redis:
-            return Service(self.kafka, self.redis, self.graph or DEFAULT_GRAPH)
+            return Service(self.kafka, self.redis, self.graph or DEFAULT_GRAPH, self.kafka_security)
         if self.kafka or self.redis:
             raise InputError("set both of --kafka and --redis (LIVERANK_KAFKA, LIVERANK_REDIS), or neither")
         if not _has_running_stack(self.folder):
@@ -81,6 +96,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             )
         local = msgspec.json.decode((self.folder / STACK_FILE).read_bytes(), type=Service)
         return msgspec.structs.replace(local, graph=self.graph or local.graph)
+
+
+def _variables(struct: type[msgspec.Struct], prefix: str) -> dict[str, Any]:
+    return {name: value for name in struct.__struct_fields__ if (value := os.environ.get(prefix + name.upper()))}
 
 
 def _has_running_stack(folder: Path) -> bool:
@@ -102,17 +121,23 @@ class Service(msgspec.Struct, frozen=True):
     kafka: str
     redis: str
     graph: str = DEFAULT_GRAPH
+    kafka_security: KafkaSecurity = _OPEN
 
     def __repr__(self) -> str:
         return f"Service(kafka={self.kafka!r}, graph={self.graph!r})"
+
+    def __rich_repr__(self) -> Any:
+        yield from (("kafka", self.kafka), ("graph", self.graph))
 
     @property
     def brokers(self) -> list[str]:
         return [broker.strip() for broker in self.kafka.split(",")]
 
     def settings(self) -> Settings:
-        return Settings(kafka=self.kafka, redis=self.redis, graph=self.graph)
+        return Settings(kafka=self.kafka, kafka_security=self.kafka_security, redis=self.redis, graph=self.graph)
 
     def environment(self) -> dict[str, str]:
         """The variables that lead a child process here."""
-        return {PREFIX + name.upper(): value for name, value in msgspec.structs.asdict(self).items()}
+        own = {PREFIX + "KAFKA": self.kafka, PREFIX + "REDIS": self.redis, PREFIX + "GRAPH": self.graph}
+        security = msgspec.structs.asdict(self.kafka_security)
+        return own | {_KAFKA_PREFIX + name.upper(): value or "" for name, value in security.items()}

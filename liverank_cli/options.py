@@ -9,12 +9,14 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 from msgspec.structs import replace
 
+from liverank.kafka.security import KafkaSecurity
 from liverank.settings import PREFIX, Settings
+from liverank_cli.secret_flags import may_be_secret
 
 
 def option(name: str, summary: str, **more: Any) -> Any:
     variable = PREFIX + name.partition("/")[0].upper().replace("-", "_")
-    return typer.Option(f"--{name}", help=summary, envvar=variable, **more)
+    return typer.Option(f"--{name}", help=summary, envvar=variable, **may_be_secret(f"--{name}", variable), **more)
 
 
 Commands = dict[str, Callable[..., None]]  # by name, as in "batch run"
@@ -35,13 +37,42 @@ Graph = Annotated[str | None, option("graph", "The graph's name.", show_default=
 Data = Annotated[str | None, option("data", "The local stack's data folder.", metavar="DIR")]
 
 
+_PROTOCOL_HELP = (
+    "PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL. With it go --kafka-sasl-{mechanism,plain-username,plain-password} "
+    "and --kafka-ssl-{cafile,certfile,keyfile,password}."
+)
+
+
+def _kafka_security(
+    protocol: Annotated[str, option("kafka-security-protocol", _PROTOCOL_HELP, metavar="NAME")] = "PLAINTEXT",
+    mechanism: Annotated[str | None, option("kafka-sasl-mechanism", "", hidden=True)] = None,
+    username: Annotated[str | None, option("kafka-sasl-plain-username", "", hidden=True)] = None,
+    password: Annotated[str | None, option("kafka-sasl-plain-password", "", hidden=True)] = None,
+    cafile: Annotated[str | None, option("kafka-ssl-cafile", "", hidden=True)] = None,
+    certfile: Annotated[str | None, option("kafka-ssl-certfile", "", hidden=True)] = None,
+    keyfile: Annotated[str | None, option("kafka-ssl-keyfile", "", hidden=True)] = None,
+    key_password: Annotated[str | None, option("kafka-ssl-password", "", hidden=True)] = None,
+) -> KafkaSecurity:
+    return KafkaSecurity(
+        security_protocol=protocol,
+        sasl_mechanism=mechanism,
+        sasl_plain_username=username,
+        sasl_plain_password=password,
+        ssl_cafile=cafile,
+        ssl_certfile=certfile,
+        ssl_keyfile=keyfile,
+        ssl_password=key_password,
+    )
+
+
 def _servers(
+    security: Annotated[KafkaSecurity, _kafka_security],
     graph: Graph = None,
     data: Data = None,
     kafka: Annotated[str | None, option("kafka", "host:port, separated by commas.", show_default="local")] = None,
     redis: Annotated[str | None, option("redis", "A redis:// or rediss:// URL.", show_default="local")] = None,
 ) -> Settings:
-    return Settings(kafka=kafka, redis=redis, graph=graph, data=data)
+    return Settings(kafka=kafka, kafka_security=security, redis=redis, graph=graph, data=data)
 
 
 Servers = Annotated[Settings, _servers]

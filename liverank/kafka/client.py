@@ -13,6 +13,7 @@ from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
 from liverank.errors import TrimmedError, UnavailableError
 from liverank.kafka.chunks import chunks
+from liverank.kafka.refusal import explain
 from liverank.settings import Service
 
 DEADLINE_S = 30.0
@@ -35,7 +36,8 @@ class Kafka:
     def __init__(self, service: Service, deadline_s: float = DEADLINE_S) -> None:
         self.service = service
         self._deadline_s = deadline_s
-        self._options = {"bootstrap_servers": service.brokers, "client_id": process_name()}
+        self._security = service.kafka_security.client_options()
+        self._options = {"bootstrap_servers": service.brokers, "client_id": process_name(), **self._security}
         self._closing = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -49,8 +51,10 @@ class Kafka:
             async with self.bounded():
                 for client in (self.admin, self._producer, self._offsets):
                     await client.start()
-        except BaseException:
+        except BaseException as error:
             await self._closing.aclose()
+            if isinstance(error.__cause__, KafkaError) and (why := await explain(self.service.brokers, self._security)):
+                raise why from None
             raise
         return self
 
