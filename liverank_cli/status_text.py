@@ -28,6 +28,7 @@ def status_text(status: Status) -> str:
         ("dead letters", _shown(status.dead_letters, ",")),
         ("batch", run_text(status.batch) if status.batch else "no run yet"),
         *([("crawl", crawl_text(status.crawl))] if status.crawl else []),
+        *(("following", f"{f.topic}, lag {f.lag:,}{'' if f.workers else ', not running'}") for f in status.following),
         *(("problem", problem) for problem in status.problems),
     ]
     workers = [(w.name, _role(w), f"{w.capacity:g}", " ".join(map(str, w.partitions)) or "-") for w in status.workers]
