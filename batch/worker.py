@@ -9,15 +9,15 @@ from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 
 from batch.assignor import CapacityAssignor
 from batch.attempt import Attempt
+from batch.builder import Share
 from batch.shuffle import Shuffle
+from batch.side_jobs import SideJobs
 from batch.starter import Starter
-from batch.suggest.builder import Builder, Share
 from liverank.errors import UnavailableError
 from liverank.kafka.client import Kafka
 from liverank.kafka.graphs import KafkaGraph, open_graph
 from liverank.kafka.runs import Failed, Runs, read_runs, record_run
 from liverank.settings import Settings
-from liverank.typeahead.topics import SuggestTopics
 from liverank.view.store import Store
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
         self._assignor = CapacityAssignor(capacity, graph.definition.partitions)
         self._starter = Starter(graph, store)
         self._numbers: list[int] = []
-        self._builder = Builder(graph, store, lambda: Share(self._assignor.assignment, self._numbers))
+        self._side_jobs = SideJobs(graph, store, lambda: Share(self._assignor.assignment, self._numbers))
         self._attempt: asyncio.Task[None] | None = None
         self._joined = -1  # the last attempt that this worker took part in
         self._consumer = graph.kafka.consumer(
@@ -45,7 +45,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
     async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         self._numbers = []
         self._abandon()
-        self._builder.abandon()
+        self._side_jobs.abandon()
 
     async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         self._numbers = sorted(place.partition for place in assigned)
@@ -53,12 +53,11 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def run(self) -> None:
         graph = self._graph
-        await SuggestTopics(graph).create()
         runs = await read_runs(graph)
         self._consumer.subscribe([graph.topics.shuffle], listener=self)
         async with self._consumer, graph.kafka.consumer() as runs_consumer, AsyncExitStack() as closing:
             closing.callback(self._abandon)
-            building = asyncio.create_task(self._builder.run(runs))
+            building = asyncio.create_task(self._side_jobs.run(runs))
             closing.push_async_callback(_end, building)
             runs_consumer.assign([place := TopicPartition(graph.topics.runs, 0)])
             runs_consumer.seek(place, runs.position)
@@ -74,7 +73,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
         for records in (await consumer.getmany(timeout_ms=_LOOK_INTERVAL_MS)).values():
             for record in records:
                 runs.add(record.offset, record.value)
-            self._builder.news.set()
+            self._side_jobs.wake()
         if runs.failed and runs.attempt == self._joined:
             self._abandon()
         if self._attempt and self._attempt.done():
@@ -101,7 +100,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             shuffle = Shuffle(self._graph, self._consumer, runs.attempt, starts, self._graph.topics.shuffle)
             attempt = Attempt(self._graph, self._store, shuffle, runs.attempt, started, runs.finished)
             self._attempt = asyncio.create_task(self._take_part(attempt))
-            self._builder.priority.give_to(self._attempt)
+            self._side_jobs.priority.give_to(self._attempt)
 
     async def _take_part(self, attempt: Attempt) -> None:
         """An outage ends the attempt for everybody. Any other failure ends the worker, and so the attempt too."""
