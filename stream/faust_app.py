@@ -24,7 +24,7 @@ from liverank.kafka.client import FETCH_BYTES, FETCH_WAIT_MS, HEARTBEAT_MS, SESS
 from liverank.kafka.graphs import open_graph
 from liverank.kafka.topics import Topics
 from liverank.partition import LogRecord
-from liverank.settings import Settings
+from liverank.settings import Service, Settings
 from liverank.view.store import Store
 from stream.gateway import Gateway
 from stream.loop import Arrival, Loop
@@ -76,6 +76,7 @@ class StreamApp(faust.App):
         super().__init__(
             topics.stream_group,
             broker=[f"kafka://{broker}" for broker in self._service.brokers],
+            broker_credentials=_credentials(self._service),
             broker_client_id=process_name(),
             broker_session_timeout=SESSION_MS / 1000,
             broker_heartbeat_interval=HEARTBEAT_MS / 1000,
@@ -137,6 +138,15 @@ class StreamApp(faust.App):
         except Exception as error:
             log.error("stopping: %s", error, exc_info=not isinstance(error, LiverankError))
             await self.crash(error)
+
+
+def _credentials(service: Service) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    given = service.kafka_security.client_options()
+    context = given.get("ssl_context")
+    if "sasl_mechanism" not in given:
+        return faust.SSLCredentials(context) if context else None
+    login = {"username": given["sasl_plain_username"], "password": given["sasl_plain_password"]}
+    return faust.SASLCredentials(**login, mechanism=given["sasl_mechanism"], ssl_context=context)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:
