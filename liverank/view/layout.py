@@ -4,7 +4,7 @@ A table is one hash for one partition. Its field `header` describes it, and its 
 is in the bucket that the top `bits` bits of its id give.
 
     a bucket of ranks    for each page, its id (8 bytes) and its unnormalised rank (a double), little-endian
-    a bucket of names    each name in UTF-8, closed by the byte 0xFF
+    a bucket of names    see `name_layout.py`
     `peaks0`, ...        the highest rank in each of 256 buckets (doubles; -1 for an empty one)
 
 A partition's keys share a hash tag, so they stay in one slot of a Redis Cluster.
@@ -65,13 +65,6 @@ class Registration(Record):
     damping: float
 
 
-class NamesHeader(Record):
-    """Names are only ever added, in the order of the log, so their count tells which ones a table has."""
-
-    bits: int
-    count: int
-
-
 class Summary(Record):
     """Of one table of ranks. It is the whole header of a batch table."""
 
@@ -127,7 +120,6 @@ class Progress(Record):
 
 
 decode_registration = Decoder[Registration](Registration)
-decode_names_header = Decoder[NamesHeader](NamesHeader)
 decode_live_header = Decoder[LiveHeader](LiveHeader)
 decode_batch_pointer = Decoder[BatchPointer](BatchPointer)
 decode_progress = Decoder[Progress](Progress)
