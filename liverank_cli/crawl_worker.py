@@ -6,15 +6,19 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
+from liverank import metrics
 from liverank.crawler.archive import Archive
+from liverank.crawler.crew import list_workers
 from liverank.crawler.fetcher import Fetcher, user_agent
 from liverank.crawler.journal import Journal
 from liverank.crawler.sites import Sites
 from liverank.crawler.storing import Outlets
 from liverank.crawler.worker import Worker
 from liverank.errors import UnavailableError
-from liverank.kafka.client import Kafka
+from liverank.kafka.client import Kafka, process_name
 from liverank.kafka.graphs import open_graph
+from liverank.monitoring.health import watched
+from liverank.monitoring.readings import NO_SHARE_YET, ask_servers
 from liverank.settings import Settings
 from liverank.view.store import Store
 from serving.intake import send_events
@@ -42,10 +46,18 @@ async def run_worker(
                     await store.register(graph.definition)
                     send, ranks = partial(send_events, graph), partial(_live_ranks, Lookups(Reader(store)))
                     outlets = Outlets(Journal(graph), archive, send, ranks, graph.definition.model.damping)
-                    await Worker(store, outlets, fetcher, sites, region, concurrency).run()
+                    with watched(partial(_probe, outlets.journal, store)):
+                        await Worker(store, outlets, fetcher, sites, region, concurrency).run()
             except* UnavailableError as errors:
                 log.warning("starting again in %d s: %s", _RETRY_S, _first(errors))
             await asyncio.sleep(_RETRY_S)
+
+
+async def _probe(journal: Journal, store: Store) -> list[str]:
+    crew, reasons = await ask_servers(list_workers(journal), store)
+    own = [worker for worker in crew or () if worker.name == process_name()]
+    metrics.PARTITIONS.set(sum(len(worker.shards) for worker in own) if crew is not None else metrics.UNKNOWN)
+    return reasons if own or crew is None else [*reasons, NO_SHARE_YET]
 
 
 async def _live_ranks(lookups: Lookups, pages: Sequence[str]) -> list[float]:

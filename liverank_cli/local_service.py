@@ -24,6 +24,7 @@ from liverank_cli.stack.folder import claimed
 from liverank_cli.stack.ports import free_address
 from liverank_cli.stack.servers import local_servers
 from liverank_cli.stack.supervisor import Child, Supervisor
+from serving.access import Access
 from serving.backend import Backend
 
 if TYPE_CHECKING:
@@ -44,11 +45,12 @@ def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
     # What a child would refuse is refused before anything starts.
     propose(replace(settings, search_sample_rate=layout.search_sample_rate))
     check_contact(layout.contact)
+    address = free_address(layout.host, layout.port, "the API")
+    Access(layout.token, layout.read_token).check_reachable_at(address)
     if layout.archive:
         Archive(layout.archive, "")
     with ExitStack() as running:
         supervisor = running.enter_context(Supervisor(settings.folder / "logs"))
-        address = free_address(layout.host, layout.port, "the API")
         compiling = subprocess.Popen([*_LIVERANK, "compile"], start_new_session=True)
         running.callback(compiling.wait)
         running.callback(compiling.kill)
@@ -59,7 +61,7 @@ def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
         host = f"[{layout.host}]" if ":" in layout.host else layout.host
         say(f"liverank is up at http://{host}:{layout.port} with the graph {service.graph}. Ctrl-C stops it.")
         say(f"Kafka is at {service.kafka}, and events go to the topic liverank.{service.graph}.events.")
-        say(f"Logs are in {settings.folder / 'logs'}.")
+        say(f"Logs are in {settings.folder / 'logs'}. Each worker's begins with the address of its metrics.")
         running.callback(say, "Stopping.")
         yield service
 
@@ -93,6 +95,7 @@ def _children(service: Service, settings: Settings, layout: "Layout", address: s
     environment["LIVERANK_ARCHIVE"], environment["LIVERANK_CONTACT"] = layout.archive or "", layout.contact or ""
     environment["LIVERANK_SEARCH_SAMPLE_RATE"] = str(layout.search_sample_rate)
     environment["LIVERANK_ALLOW_HOST"] = " ".join([layout.host, *(layout.allow_host or ())])
+    environment["LIVERANK_MONITOR_PORT"] = ""  # the workers cannot all have it
     counts = {"stream": layout.stream_workers, "batch": layout.batch_workers, "crawl": layout.crawl_workers}
     for layer, count in counts.items():
         for number in range(1, count + 1):
@@ -100,7 +103,8 @@ def _children(service: Service, settings: Settings, layout: "Layout", address: s
     if layout.feed:
         yield Child("feed", [*_LIVERANK, "feed"], environment)
     command = [*_LIVERANK, "serve", "--host", address, "--port", str(layout.port)]
-    yield Child("api", command, environment, lambda: _is_ready(address, layout.port))
+    tokens = {"LIVERANK_TOKEN": layout.token or "", "LIVERANK_READ_TOKEN": layout.read_token or ""}
+    yield Child("api", command, environment | tokens, lambda: _is_ready(address, layout.port))
 
 
 def _is_ready(address: str, port: int) -> bool:

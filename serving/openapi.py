@@ -22,6 +22,8 @@ async def openapi(request: AnyRequest) -> dict[str, Any]:
     paths = document["paths"]
     paths["/v1/events"]["post"]["requestBody"] = _body(events, *EVENT_MEDIA_TYPES)
     paths["/v1/rank"]["post"]["requestBody"] = _body(pages, "application/json")
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"token": []}, {}]  # on loopback there may be none
     for operation in (operation for path in paths.values() for operation in path.values()):
         successes = {status: answer for status, answer in operation["responses"].items() if status.startswith("2")}
         failure = {"description": "A problem document.", "content": {MEDIA_TYPE: {"schema": problem}}}

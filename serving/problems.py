@@ -1,18 +1,26 @@
 """Turns errors into RFC 9457 problem documents."""
 
 import logging
+from collections.abc import Iterable
 from http import HTTPStatus
+from typing import Any
 
+import msgspec
 from litestar import Response
 from litestar.exceptions import HTTPException
 
-from liverank.errors import InputError, UnavailableError
+from liverank import metrics
+from liverank.errors import InputError, LiverankError, UnavailableError
+from liverank.limits import MAX_BODY_BYTES
 from serving.answers import Problem
+from serving.parameters import explained
 from serving.routes.common import AnyRequest
 
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
+
+_MAX_DETAIL_LENGTH = 2000  # a message may quote what was sent
 
 
 def problem(request: AnyRequest, error: Exception) -> Response[Problem]:
@@ -21,12 +29,25 @@ def problem(request: AnyRequest, error: Exception) -> Response[Problem]:
         status, detail = 400, str(error)
     elif isinstance(error, UnavailableError):
         status, detail, headers = 503, str(error), {"retry-after": "1"}
+    elif isinstance(error, HTTPException) and error.status_code == 413:
+        status, detail = 413, f"a request's body can be at most {MAX_BODY_BYTES:,} bytes"
     elif isinstance(error, HTTPException) and error.status_code < 500:
         status, headers = error.status_code, error.headers or {}
         faults = error.extra if isinstance(error.extra, list) else []
-        detail = "; ".join(f"{fault['key']}: {fault['message']}" for fault in faults) or error.detail
+        detail = "; ".join(explained(request, fault["key"], fault["message"]) for fault in faults) or error.detail
     else:
         log.error("%s %s failed", request.method, request.url.path, exc_info=error)
-        status, detail = 500, "the server's log has the cause"
-    document = Problem(HTTPStatus(status).phrase, status, detail)
-    return Response(document, status_code=status, media_type=MEDIA_TYPE, headers=headers)
+        status, detail = 500, str(error) if isinstance(error, LiverankError) else "the server's log has the cause"
+    return Response(_counted(status, detail), status_code=status, media_type=MEDIA_TYPE, headers=headers)
+
+
+async def send_problem(send: Any, status: int, detail: str, headers: Iterable[tuple[bytes, bytes]] = ()) -> None:
+    """For plain ASGI, outside the framework."""
+    headers = [(b"content-type", MEDIA_TYPE.encode()), *headers]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": msgspec.json.encode(_counted(status, detail))})
+
+
+def _counted(status: int, detail: str) -> Problem:
+    metrics.PROBLEMS.labels(status).inc()
+    return Problem(HTTPStatus(status).phrase, status, detail[:_MAX_DETAIL_LENGTH])

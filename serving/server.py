@@ -4,14 +4,17 @@ from functools import partial
 
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces, Loops
+from granian.log import LogLevels
 
 from liverank.settings import Settings
+from serving.access import Access
 from serving.api import create_app
+from serving.guard import App, guarded
 
-_STOP_GRACE_S = 5
+_STOP_GRACE_S = 15  # longer than Kafka may take to acknowledge a POST
 
 
-def serve(settings: Settings, host: str, port: int, allowed_hosts: list[str]) -> None:
+def serve(settings: Settings, host: str, port: int, access: Access) -> None:
     server = Granian(
         "serving.api",
         address=host,
@@ -21,6 +24,11 @@ def serve(settings: Settings, host: str, port: int, allowed_hosts: list[str]) ->
         loop=Loops.uvloop,
         websockets=False,
         workers_kill_timeout=_STOP_GRACE_S,
-        log_dictconfig={"handlers": {name: {"class": "logging.StreamHandler"} for name in ("console", "access")}},
+        log_level=LogLevels.warning,
+        log_dictconfig={"handlers": {}, "loggers": {}},  # leaves it to the root logger
     )
-    server.serve(target_loader=partial(create_app, settings, allowed_hosts), wrap_loader=False)
+    server.serve(target_loader=partial(_app, settings, access), wrap_loader=False)
+
+
+def _app(settings: Settings, access: Access) -> App:
+    return guarded(create_app(settings), access)

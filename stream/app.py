@@ -1,10 +1,28 @@
 """`faust -A stream.app worker` starts a stream worker from the `LIVERANK_*` variables."""
 
+import faust
+
 from liverank.errors import LiverankError
+from liverank.monitoring.process import begin_worker
+from liverank.monitoring.settings import Monitoring
 from liverank.settings import Settings
 from stream.faust_app import StreamApp
 
+
+class _Worker(faust.Worker):
+    def _setup_logging(self) -> None:
+        """The first thing that a worker does, and that Faust's other commands do not."""
+        try:
+            begin_worker("stream", settings.service().graph, Monitoring.from_environment())
+        except LiverankError as error:
+            raise SystemExit(f"liverank: {error}") from None
+        if self.logfile:
+            super()._setup_logging()
+
+
 try:
-    app = StreamApp(Settings.from_environment())
+    settings = Settings.from_environment()
+    app = StreamApp(settings)
+    app.conf.Worker = _Worker
 except LiverankError as error:
     raise SystemExit(f"liverank: {error}") from None

@@ -12,6 +12,7 @@ import os
 import struct
 from collections.abc import Iterator
 
+from liverank.codec import DamagedError
 from liverank.limits import MAX_RECORD_BYTES
 
 _HEAD = struct.Struct("<8sII")
@@ -32,7 +33,11 @@ class Assembler:
 
     def add(self, chunk: bytes) -> bytes | None:
         """The message that this chunk completes, if it does."""
+        if len(chunk) < _HEAD.size:
+            raise DamagedError(f"a chunk has only {len(chunk)} bytes")
         number, place, count = _HEAD.unpack_from(chunk)
+        if place >= count:
+            raise DamagedError(f"a chunk has the place {place} among {count}")
         parts = self._unfinished.pop(number, [])
         if place != len(parts):
             return None

@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 from liverank.crawler.policy import REGION_PATTERN, Policy, Scope, State
 from liverank.errors import InputError
 from liverank.web.profiles import Profile
+from liverank_cli.operating import Watched, begin
 from liverank_cli.options import Commands, GraphSettings, Json, Limit, Servers, option
 from liverank_cli.output import print_json
 
@@ -89,19 +90,20 @@ def stop(settings: Servers, json: Json = False) -> None:
 
 def worker(
     settings: GraphSettings,
+    monitoring: Watched,
     concurrency: Annotated[int, option("concurrency", "The most requests at once.", min=1, max=10_000)] = 64,
     region: Annotated[str | None, option("region", "Also take the hosts that are pinned to this label.")] = None,
     archive: Archive = None,
     contact: Contact = None,
 ) -> None:
     """Run one crawler worker."""
-    from liverank_cli.crawl_worker import run_worker
-    from liverank_cli.running import start_logging, until_stopped
-
     if region and not re.fullmatch(REGION_PATTERN, region):
         raise InputError(f"--region takes up to 40 letters, digits, - and _, not {region!r}")
     check_contact(contact)
-    start_logging()
+    begin("crawl", settings, monitoring)
+    from liverank_cli.crawl_worker import run_worker
+    from liverank_cli.running import until_stopped
+
     until_stopped(run_worker(settings, concurrency, region or "", archive, contact))
 
 

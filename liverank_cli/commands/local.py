@@ -10,14 +10,17 @@ from msgspec.structs import replace
 
 from liverank_cli.commands.crawl import Archive, Contact
 from liverank_cli.commands.files import FILES, Format, Profile, Site
+from liverank_cli.operating import ReadToken, Token
 from liverank_cli.options import AllowHost, Columns, Commands, GraphSettings, Host, Port, SampleRate, option
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # it holds the tokens
 class Layout:
     host: Host = "127.0.0.1"
     port: Port = 8000
     allow_host: AllowHost = None
+    token: Token = None
+    read_token: ReadToken = None
     kafka_port: Annotated[int, option("kafka-port", "The local Kafka's port.", min=1, max=65535)] = 9092
     stream_workers: Annotated[int, option("stream-workers", "0 turns the speed layer off.", min=0)] = 1
     batch_workers: Annotated[int, option("batch-workers", "0 turns the batch layer off.", min=0)] = 2

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from liverank.errors import InputError, UnavailableError
 from liverank.settings import Settings
+from liverank_cli.operating import Logs, ReadToken, Token, Watched, begin
 from liverank_cli.options import AllowHost, Commands, GraphSettings, Host, Port, SampleRate, option
 from liverank_cli.output import say
 
@@ -26,12 +27,11 @@ def init(settings: GraphSettings) -> None:
     )
 
 
-def stream_worker(settings: GraphSettings, search_sample_rate: SampleRate = 1.0) -> None:
+def stream_worker(settings: GraphSettings, monitoring: Watched, search_sample_rate: SampleRate = 1.0) -> None:
     """Run one Faust worker of the speed layer."""
-    from liverank_cli.running import start_logging
+    begin("stream", settings, monitoring)
     from stream.faust_app import run_worker
 
-    start_logging()
     settings = replace(settings, search_sample_rate=search_sample_rate)
     _open_graph(settings)
     run_worker(settings)
@@ -39,30 +39,47 @@ def stream_worker(settings: GraphSettings, search_sample_rate: SampleRate = 1.0)
 
 def batch_worker(
     settings: GraphSettings,
+    monitoring: Watched,
     capacity: Annotated[float, option("capacity", "Partitions are shared in proportion to this.")] = 1.0,
 ) -> None:
     """Run one worker of the batch layer."""
-    from batch.worker import run_worker
-    from liverank_cli.running import start_logging, until_stopped
-
     if not 0 < capacity < math.inf:
         raise InputError(f"--capacity must be a number above 0, not {capacity}")
-    start_logging()
+    begin("batch", settings, monitoring)
+    from batch.worker import run_worker
+    from liverank_cli.running import until_stopped
+
     until_stopped(run_worker(settings, capacity))
 
 
-def serve(settings: GraphSettings, host: Host = "127.0.0.1", port: Port = 8000, allow_host: AllowHost = None) -> None:
+def serve(
+    settings: GraphSettings,
+    logs: Logs,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    allow_host: AllowHost = None,
+    token: Token = None,
+    read_token: ReadToken = None,
+    published_at: Annotated[
+        str | None, option("published-at", "In a container, the only address at which its port is published.")
+    ] = None,
+) -> None:
     """Serve the REST API."""
-    from liverank_cli.running import start_logging
+    from liverank.draining import exit_on_sigterm
+    from liverank.monitoring.logs import start_logging
     from liverank_cli.stack.ports import free_address
+    from serving.access import Access
+
+    exit_on_sigterm()
+    address = free_address(host, port, "the API")
+    access = Access(token, read_token, [host, *(allow_host or ())])
+    access.check_reachable_at(published_at or address)
+    start_logging("api", settings.service().graph, logs.log_format, logs.log_level)
     from serving import server
 
-    start_logging()
-    settings.service()
-    address = free_address(host, port, "the API")
     with suppress(UnavailableError):  # reads need no Kafka
         _open_graph(settings)
-    server.serve(settings, address, port, [host, *(allow_host or ())])
+    server.serve(settings, address, port, access)
 
 
 def compile_kernels() -> None:

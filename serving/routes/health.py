@@ -1,10 +1,11 @@
 """How the service is doing."""
 
-from litestar import get
+from litestar import Response, get
 
 from serving.answers import Health, Status
 from serving.routes.common import AnyRequest, backend_of
 from serving.status import read_status
+from serving.vitals import read_metrics
 
 
 @get("/v1/status", summary="The graph, the workers and the batch run")
@@ -24,4 +25,9 @@ async def readyz(request: AnyRequest) -> Health:
     return Health("ready")
 
 
-HANDLERS = [status, healthz, readyz]
+@get("/metrics", summary="The service's figures, for Prometheus", media_type="text/plain")
+async def get_metrics(request: AnyRequest) -> Response[bytes]:
+    return Response(await read_metrics(backend_of(request)), media_type="text/plain; version=0.0.4")
+
+
+HANDLERS = [status, healthz, readyz, get_metrics]

@@ -6,9 +6,11 @@ from litestar import Response, post
 from litestar.exceptions import HTTPException
 from litestar.openapi import ResponseSpec
 
+from liverank import metrics
 from serving.answers import Accepted, BatchRun
 from serving.intake import check_events, send_events
 from serving.routes.common import DEFAULT_WAIT_S, AnyRequest, Timeout, Wait, backend_of
+from serving.stopping import unless_stopping
 from serving.waiting import wait_for_events
 
 # A web page cannot send these to another origin without the browser asking first, which this API never allows.
@@ -29,7 +31,8 @@ async def events(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEF
     checked = check_events(body) if len(body) < _CHECKED_AT_ONCE_BYTES else await asyncio.to_thread(check_events, body)
     async with backend.kafka.graph() as graph:
         ends = await send_events(graph, checked)
-    applied = wait and await wait_for_events(backend.kafka, backend.reader, ends, timeout)
+    metrics.POSTED.inc(len(checked))
+    applied = wait and bool(await unless_stopping(wait_for_events(backend.kafka, backend.reader, ends, timeout)))
     return Response(Accepted(len(checked), applied), status_code=200 if applied else 202)
 
 
@@ -40,7 +43,9 @@ async def events(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEF
     responses={200: ResponseSpec(BatchRun, generate_examples=False, description="The run is published.")},
 )
 async def batch_runs(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEFAULT_WAIT_S) -> Response[BatchRun]:
-    run = await backend_of(request).run_batch(timeout if wait else 0)
+    backend = backend_of(request)
+    # A wait that is cut short asks again, since it may not have got that far. Requests before a run share it.
+    run = (await unless_stopping(backend.run_batch(timeout)) if wait else None) or await backend.run_batch(0)
     return Response(run, status_code=200 if run.state == "finished" else 202)
 
 

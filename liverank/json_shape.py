@@ -1,0 +1,41 @@
+"""Checks the shape of JSON text without building its values, which can take sixty times the memory of the text."""
+
+import numpy as np
+
+from liverank.arrays import Bytes, Ints
+from liverank.errors import InputError
+from liverank.limits import MAX_NESTING
+
+TOO_DEEP = f"`meta` is nested more than {MAX_NESTING} deep"
+
+_FREE_VALUES = 1000
+_BYTES_PER_VALUE = 8  # the shortest event has 24, and counts as up to three
+
+
+def check_nesting(meta: bytes) -> None:
+    if meta.count(b"[") + meta.count(b"{") > MAX_NESTING:
+        marks = _marks(meta, b"[]{}")
+        if _depths(marks | 0x20).max(initial=0) > MAX_NESTING:  # the bit that turns brackets into braces
+            raise InputError(TOO_DEEP)
+
+
+def check_density(text: bytes) -> None:
+    """Refuses a text of so many small values that they cannot be events, before each is given an object of its own."""
+    if len(text) > _FREE_VALUES:
+        marks = _marks(text, bytes(range(ord(" ") + 1, 128)))
+        if np.count_nonzero(_depths(marks) <= 0) > _FREE_VALUES + len(text) // _BYTES_PER_VALUE:
+            raise InputError("most of it is not events, which are JSON objects with a `type`")
+
+
+def _marks(text: bytes, wanted: bytes) -> Bytes:
+    """Those of these bytes that stand outside strings. If the quote is among them, each string leaves one."""
+    plain = text.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in text else text
+    kept = np.frombuffer(plain.translate(None, bytes(set(range(256)) - set(wanted + b'"'))), np.uint8)
+    outside: Bytes = kept[~np.logical_xor.accumulate(kept == ord('"'))]
+    return outside
+
+
+def _depths(marks: Bytes) -> Ints:
+    steps = (marks == ord("{")).view(np.int8) - (marks == ord("}")).view(np.int8)
+    depths = steps.astype(np.int32)
+    return np.cumsum(depths, out=depths)
