@@ -1,7 +1,7 @@
 """The catalogue of metrics. docs/monitoring.md says what to watch.
 
 Each kind of process shows its own registry, so that none reports a 0 for work that it does not do. Gauges are set when
-they are asked for, and are NaN while the server that would know is away. Nothing here is touched once per event or link.
+they are asked for, and are NaN while the server that would know is away. None is touched for each event or link.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Commits a layer's progress to its consumer group, so that Kafka's own tools show its lag. Nothing reads on from it."""
+"""Commits a layer's progress to its consumer group, so that Kafka's tools show its lag. Nothing reads it back."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
