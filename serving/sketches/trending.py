@@ -7,13 +7,14 @@ from typing import Literal
 
 import numpy as np
 
+from liverank.arrays import Ids
 from liverank.errors import InputError
 from liverank.sketches.layout import Description, Kind, Span, slot_field
 from liverank.sketches.tally import Tally, combined, stacked
 from liverank.sketches.trend import minutes_from_ms, piece_fields
 from liverank.typeahead.rules import Filter
 from liverank.typeahead.text import MIN_VISITORS
-from serving.names import names_of
+from serving.names import known_names
 from serving.sketches.answers import Trending, Trends
 from serving.sketches.periods import expiry, retained
 from serving.sketches.tables import Tables, Values
@@ -49,15 +50,23 @@ async def trending(tables: Tables, by: Subject, span: Span, limit: int, hidden: 
 
     async with tables.turn:
         descriptions, values = await (tables.links if by == "links" else tables.traffic).read(choose)
-        top = await asyncio.to_thread(_top, kind, values, retained(span, descriptions), limit, hidden)
+        most = MAX_ITEMS if by == "links" else limit
+        top = await asyncio.to_thread(_top, kind, values, retained(span, descriptions), most, hidden)
     if top is None:
         return Trends([], 0, expiry(span, descriptions))
     ids, counts, errors, floor = top.summary
-    names = top.names
-    if by == "links" and len(ids):
-        names = [name.decode() for name in await names_of(tables.store, ids, len(descriptions))]
-    items = sorted(map(_item, names, counts.tolist(), errors.tolist()), key=lambda it: (-it.count, it.error, it.item))
+    names = await _page_names(tables, ids, len(descriptions), limit) if by == "links" else top.names
+    found = [item for item in map(_item, names, counts.tolist(), errors.tolist()) if item.item or by != "links"]
+    items = sorted(found[:limit], key=lambda it: (-it.count, it.error, it.item))
     return Trends(items, math.ceil(floor), [_EVICTED] * bool(floor) + expiry(span, descriptions))
+
+
+async def _page_names(tables: Tables, ids: Ids, partitions: int, limit: int) -> list[str]:
+    """A page that has left the graph soon loses its name, and then gives up its place to the next."""
+    names = await known_names(tables.store, ids[:limit], partitions)
+    if not all(names):
+        names += await known_names(tables.store, ids[limit:], partitions)
+    return [name.decode() for name in names]
 
 
 def _top(kind: Kind, values: Values, span: Span, limit: int, hidden: Filter | None) -> Tally | None:

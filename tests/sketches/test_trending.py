@@ -74,10 +74,10 @@ def test_a_query_is_listed_only_once_three_visitors_have_made_it_or_it_is_public
 
 
 def test_gains_of_links_from_all_partitions_add_up(new_bench, monkeypatch):
-    async def names_of(store, ids, partitions):
+    async def known_names(store, ids, partitions):
         return [b"%d" % number for number in ids.tolist()]
 
-    monkeypatch.setattr(module, "names_of", names_of)
+    monkeypatch.setattr(module, "known_names", known_names)
     rng, bench = np.random.default_rng(1), new_bench()
     targets, times = rng.zipf(1.1, 90_000).astype(np.uint64), START_MS + np.arange(90_000) * 7
     for number, rows in enumerate(np.split(np.arange(90_000), [30_000, 60_000, 89_000, 89_900])):
