@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from batch.mark import read_mark
 from batch.pagerank import Solution, rank_shards
 from batch.shuffle import Shuffle
 from batch.view import Table, switch, write_table
@@ -69,6 +70,7 @@ class Attempt:
         return partitions
 
     async def _save(self, partition: Partition) -> Receipt:
+        await asyncio.to_thread(partition.drop_unused_names, self.number)
         saving = write_base(self.graph, partition), write_table(self.store, partition, self.number)
         return Receipt(*await asyncio.gather(*saving))
 
@@ -78,11 +80,14 @@ class Attempt:
         spans = [receipt.span for receipt in receipts]
         tables = [receipt.table for receipt in receipts if receipt.table]
         await record_run(graph, Finished(self.number, generation, started, spans, *solution, now_ms()))
+        if await read_mark(self.store) != started.mark:
+            return  # Redis may have shown newer ranks than these before it lost them, so another run follows
         summaries = [table.summary for table in tables]
         pointer = BatchPointer(
             self.store.instance, self.number, generation, started.answers, started.cut, solution.error_bound, summaries
         )
         await switch(self.store, pointer, [table.best for table in tables])
+        await graph.kafka.delete_before(graph.topics.shuffle, started.shuffle_starts)
         if self.base:  # it stays for now: a stream worker may be reading it
             await graph.kafka.delete_before(graph.topics.runs, [self.base.attempt])
             await graph.kafka.delete_before(graph.topics.bases, [start for start, _ in self.base.spans])

@@ -1,6 +1,6 @@
 """What is fixed when a graph is created, and whether a command's settings agree with it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from uuid import uuid4
 
@@ -23,9 +23,9 @@ class Definition(Record):
 decode_definition = Decoder[Definition](Definition)
 
 
-def gather_seeds(names: Sequence[str], file: str | Path | None) -> dict[str, float]:
+def gather_seeds(names: Sequence[str] | Mapping[str, float], file: str | Path | None) -> dict[str, float]:
     """The seeds as `Model` has them."""
-    weights = dict.fromkeys(names, 1.0)
+    weights = dict(names) if isinstance(names, Mapping) else dict.fromkeys(names, 1.0)
     if any(not name or name.encode(errors="replace").decode() != name for name in names):
         raise InputError("--seed needs the name of a page, in UTF-8")
     if file:

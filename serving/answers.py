@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from liverank.follow.groups import Followed
 from serving.crawl.answers import Crawl
 from serving.merge import Layer, View
 
@@ -76,6 +77,7 @@ class Status(Struct, kw_only=True):
     workers: list[Worker] = []
     batch: BatchRun | None = None
     crawl: Crawl | None = None
+    following: list[Followed] = []
     problems: list[str] = []
 
 
