@@ -19,3 +19,7 @@ class TrimmedError(LiverankError):
 
 class LostError(LiverankError):
     """Kafka has lost part of a graph. Going on would give wrong ranks, so only an operator can help."""
+
+
+class RefusedError(UnavailableError):
+    """A server refused our login, or we its certificate. A process that is starting should stop."""
