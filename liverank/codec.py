@@ -8,6 +8,7 @@ An array of numbers is `[dtype, length, little-endian bytes]`. If all its items 
 hold only one. Kernels check no bounds, so nothing that has changed since it was written may reach them.
 """
 
+from collections.abc import Sized
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -32,6 +33,12 @@ class DamagedError(LiverankError):
 
 class Record(msgspec.Struct, array_like=True):
     """The base of what is stored. New fields go last and have defaults, so that older records still open."""
+
+
+def check_rows(*columns: Sized) -> None:
+    """For a record's `__post_init__`, where kernels will read its columns side by side."""
+    if len({len(column) for column in columns}) > 1:
+        raise ValueError(f"columns of {[len(column) for column in columns]} rows do not belong together")
 
 
 def _pack_array(array: Any) -> tuple[str, int, memoryview]:

@@ -6,7 +6,7 @@ from liverank.arrays import Bytes, Ints
 from liverank.errors import InputError
 from liverank.limits import MAX_NESTING
 
-TOO_DEEP = f"`meta` is nested more than {MAX_NESTING} deep"
+TOO_DEEP = f"values are nested more than {MAX_NESTING} deep"
 
 _FREE_VALUES = 1000
 _BYTES_PER_VALUE = 8  # the shortest event has 24, and counts as up to three

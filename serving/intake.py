@@ -1,10 +1,10 @@
 """Checks posted events and puts them on the events topic, as any producer would."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from liverank.errors import InputError
 from liverank.events import parse_event, split_events, subject_of
+from liverank.json_arrays import json_arrays
 from liverank.kafka.graphs import KafkaGraph
 from liverank.limits import MAX_RECORD_BYTES
 from liverank.names import canonical, page_id
@@ -32,16 +32,6 @@ async def send_events(graph: KafkaGraph, events: Checked) -> dict[int, int]:
     texts = defaultdict(list)
     for source, text in events:
         texts[page_id(canonical(source)) % partitions if partitions > 1 else 0].append(text)
-    records = [(partition, record) for partition in texts for record in _records(texts[partition])]
+    records = [(partition, record) for partition in texts for record in json_arrays(texts[partition], MAX_RECORD_BYTES)]
     offsets = await graph.kafka.send(graph.topics.events, records, _KEY)
     return {partition: offset + 1 for (partition, _), offset in zip(records, offsets, strict=True)}
-
-
-def _records(texts: list[bytes]) -> Iterator[bytes]:
-    first = size = 0
-    for place, text in enumerate(texts):
-        if size and size + len(text) > MAX_RECORD_BYTES:
-            yield b"[%b]" % b",".join(texts[first:place])
-            first, size = place, 0
-        size += len(text) + 1
-    yield b"[%b]" % b",".join(texts[first:])

@@ -19,13 +19,13 @@ _pulses: dict[str, float] = {}
 _probes: list[tuple[Probe, asyncio.AbstractEventLoop]] = []
 
 
-def pulse(loop: str) -> None:
-    """Says that this loop has come round. From then on it must keep doing so, even when idle."""
-    _pulses[loop] = time.monotonic()
+def pulse(loop: str, rest_s: float = 0.0) -> None:
+    """Says that this loop has come round. From then on it must keep doing so, even when idle, after that rest."""
+    _pulses[loop] = time.monotonic() + rest_s
 
 
 def loop_ages() -> dict[str, float]:
-    return {loop: time.monotonic() - then for loop, then in _pulses.copy().items()}
+    return {loop: max(0, time.monotonic() - then) for loop, then in _pulses.copy().items()}
 
 
 @contextmanager
