@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from liverank.arrays import Floats, Ids
 from liverank.errors import InputError
-from liverank.graph.changes import Batch
+from liverank.graph.changes import Batch, Changes
 from liverank.graph.model import BATCH_TOLERANCE, Model
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import Shard
@@ -22,19 +23,37 @@ class Ranking(NamedTuple):
     error_bound: float
 
 
+class Solved(NamedTuple):
+    ids: Ids
+    ranks: Floats  # of any sum
+    links: int
+    error_bound: float
+
+
 def rank_batches(
     batches: Iterable[Batch], model: Model, tolerance: float = BATCH_TOLERANCE, iterations: int | None = None
 ) -> Ranking:
-    _check(model, tolerance, iterations)
-    shard, names = Shard(model), NameTable()
-    for batch in batches:
-        shard.apply(batch.changes)
+    names = NameTable()
+
+    def named(batch: Batch) -> Changes:
         names.add(Names.of(batch.ids, batch.names))
+        return batch.changes
+
+    ids, ranks, links, bound = solve_changes(map(named, batches), model, tolerance, iterations)
+    pages = pl.Series(names.of(ids), dtype=pl.Binary).cast(pl.String)
+    return Ranking(rank_table(pages, ranks, bound), links, bound)
+
+
+def solve_changes(changes: Iterable[Changes], model: Model, tolerance: float, iterations: int | None) -> Solved:
+    """For callers whose pages need no names, too."""
+    _check(model, tolerance, iterations)
+    shard = Shard(model)
+    for part in changes:
+        shard.apply(part)
     _check_seeds(list(model.seeds), shard)
     bound = solve_alone(shard, tolerance) if iterations is None else take_power_steps(shard, iterations)
     slots = shard.pages()
-    pages = pl.Series(names.of(shard.ids[slots]), dtype=pl.Binary).cast(pl.String)
-    return Ranking(rank_table(pages, shard.slots.rank[slots], bound), shard.link_count, bound)
+    return Solved(shard.ids[slots], shard.slots.rank[slots], shard.link_count, bound)
 
 
 def _check_seeds(seeds: list[str], shard: Shard) -> None:
