@@ -12,6 +12,7 @@ from stream.faust_app import StreamApp
 class _Worker(faust.Worker):
     def _setup_logging(self) -> None:
         """The first thing that a worker does, and that Faust's other commands do not."""
+        self.spinner = None  # it writes terminal codes among the log's lines
         try:
             begin_worker("stream", settings.service().graph, Monitoring.from_environment())
         except LiverankError as error:
