@@ -58,7 +58,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         if self.kafka is not None and not re.fullmatch(r"[^,/@\s]+:\d+(\s*,\s*[^,/@\s]+:\d+)*", self.kafka):
             given = "no user name or password" if "@" in self.kafka else f"not {self.kafka!r}"
             raise InputError(f"--kafka (LIVERANK_KAFKA) takes host:port, separated by commas, {given}")
-        if self.kafka is None and self.kafka_security != _OPEN:
+        if self.kafka is None and not self.kafka_security.is_open:
             raise InputError("Kafka's security settings need --kafka (LIVERANK_KAFKA): the local stack has none")
 
     def __repr__(self) -> str:

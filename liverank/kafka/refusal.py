@@ -8,10 +8,9 @@ from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
 from aiokafka.protocol.metadata import MetadataRequest
 
-from liverank.errors import UnavailableError
-from liverank.kafka.security import RefusedError
+from liverank.errors import RefusedError, UnavailableError
 
-_PATIENCE_S = 3
+PATIENCE_S = 3
 
 
 async def explain(brokers: list[str], options: dict[str, Any]) -> UnavailableError | None:
@@ -23,7 +22,7 @@ async def explain(brokers: list[str], options: dict[str, Any]) -> UnavailableErr
 async def _try(host: str, port: int, options: dict[str, Any]) -> UnavailableError | None:
     broker = f"Kafka at {host}:{port}"
     try:
-        async with asyncio.timeout(_PATIENCE_S):
+        async with asyncio.timeout(PATIENCE_S):
             connection = await create_conn(host, port, **options)
             try:
                 await connection.send(MetadataRequest([]))

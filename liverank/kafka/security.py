@@ -4,17 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from liverank.errors import InputError, UnavailableError
+from liverank.errors import InputError
 
 if TYPE_CHECKING:
     import ssl
 
 PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
-
-
-class RefusedError(UnavailableError):
-    """A broker refused our login, or we its certificate. A process that is starting should stop."""
 
 
 class KafkaSecurity(msgspec.Struct, frozen=True, kw_only=True):
@@ -47,6 +43,10 @@ class KafkaSecurity(msgspec.Struct, frozen=True, kw_only=True):
 
     def __rich_repr__(self) -> Any:
         yield self.security_protocol
+
+    @property
+    def is_open(self) -> bool:
+        return self.security_protocol == "PLAINTEXT"
 
     def client_options(self) -> dict[str, Any]:
         """For any of aiokafka's clients."""

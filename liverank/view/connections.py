@@ -70,7 +70,9 @@ class Server:
             return replies
         except BaseException as error:
             await connection.disconnect(nowait=True)  # replies may be left on it
-            raise exceptions.TimeoutError("it gave no answer") if isinstance(error, TimeoutError) else error from None
+            if isinstance(error, TimeoutError):
+                raise exceptions.TimeoutError("it gave no answer") from None
+            raise
         finally:
             await self.pool.release(connection)
 

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
+from ssl import SSLCertVerificationError
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
 from redis.asyncio.client import Pipeline
-from redis.exceptions import RedisError
+from redis.exceptions import AuthenticationError, RedisError
 
 from liverank.codec import encode
 from liverank.definition import Definition
-from liverank.errors import InputError, UnavailableError
+from liverank.errors import InputError, RefusedError, UnavailableError
 from liverank.settings import Service
 from liverank.view.client import Client, checked
 from liverank.view.connections import Command
@@ -147,4 +148,11 @@ def reaching_redis() -> Iterator[None]:
     try:
         yield
     except RedisError as error:
+        if isinstance(error, AuthenticationError):
+            raise RefusedError("Redis refused the user name or the password in its URL, or wants one") from None
+        if isinstance(untrusted := error.__cause__, SSLCertVerificationError):
+            raise RefusedError(
+                f"Redis has a certificate that cannot be trusted ({untrusted.verify_message.rstrip('.')}). It must "
+                "bear its host's name, and come from the authority in the URL's ssl_ca_certs or one of the system's"
+            ) from None
         raise UnavailableError(f"Redis is not usable: {str(error)[-200:]}") from error
