@@ -45,3 +45,6 @@ def begin(role: str, settings: Settings, monitoring: Monitoring) -> None:
 
     exit_on_sigterm()
     begin_worker(role, settings.service().graph, monitoring)
+    from liverank.logins import check_logins
+
+    check_logins(settings.service())

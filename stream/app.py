@@ -3,6 +3,7 @@
 import faust
 
 from liverank.errors import LiverankError
+from liverank.logins import check_logins
 from liverank.monitoring.process import begin_worker
 from liverank.monitoring.settings import Monitoring
 from liverank.settings import Settings
@@ -23,6 +24,7 @@ class _Worker(faust.Worker):
 
 try:
     settings = Settings.from_environment()
+    check_logins(settings.service())
     app = StreamApp(settings)
     app.conf.Worker = _Worker
 except LiverankError as error:

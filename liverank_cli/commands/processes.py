@@ -75,8 +75,10 @@ def serve(
     access = Access(token, read_token, [host, *(allow_host or ())])
     access.check_reachable_at(published_at or address)
     start_logging("api", settings.service().graph, logs.log_format, logs.log_level)
+    from liverank.logins import check_logins
     from serving import server
 
+    check_logins(settings.service())
     with suppress(UnavailableError):  # reads need no Kafka
         _open_graph(settings)
     server.serve(settings, address, port, access)
