@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liverank.arrays import Bytes, Ids, Longs, select
-from liverank.codec import Decoder, Record, encode
+from liverank.codec import Decoder, Record, check_rows, encode
 from liverank.graph.changes import LISTED, Batch, Changes, Origin
 from liverank.hosts import host_links
 from liverank.limits import MAX_RECORD_BYTES
@@ -47,12 +47,18 @@ class ChangesBlock(Record, tag=2):
     events_partition: int = -1
     origin: Origin | None = None
 
+    def __post_init__(self) -> None:
+        check_rows(*self.changes, *(self.origin or ()))
+
 
 class HostLinksBlock(Record, tag=3):
     """Ids of hosts that link to other hosts, each pair once. Goes to the owner of the target hosts."""
 
     source_hosts: Ids
     target_hosts: Ids
+
+    def __post_init__(self) -> None:
+        check_rows(self.source_hosts, self.target_hosts)
 
 
 Block = NamesBlock | ChangesBlock | HostLinksBlock

@@ -5,13 +5,21 @@ import time
 from datetime import UTC, datetime
 from functools import lru_cache
 from ipaddress import ip_address
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Raw
 
 from liverank.errors import InputError
-from liverank.limits import MAX_FUTURE_MS, MAX_LABEL_LENGTH, MAX_LINKS_PER_EVENT, MAX_NAME_LENGTH, MAX_WEIGHT
+from liverank.json_shape import TOO_DEEP, check_density, check_nesting
+from liverank.limits import (
+    MAX_FUTURE_MS,
+    MAX_LABEL_LENGTH,
+    MAX_LINKS_PER_EVENT,
+    MAX_NAME_LENGTH,
+    MAX_NESTING,
+    MAX_WEIGHT,
+)
 
 _SMALLEST_MS = 1e11  # as seconds this is in the year 5138, as milliseconds in 1973
 
@@ -58,11 +66,13 @@ def canonical_address(text: str) -> str:
 
 class _Event(msgspec.Struct, tag_field="type", forbid_unknown_fields=True, kw_only=True, gc=False):
     time: str | float | None = None
-    meta: Any = None
+    meta: Raw = None  # type: ignore[assignment]  # left as text, which costs no time or memory
 
     def __post_init__(self) -> None:
         if self.time is not None:
             parse_time_ms(self.time)
+        if self.meta is not None and len(self.meta) > 2 * MAX_NESTING:
+            check_nesting(bytes(self.meta))
 
 
 class Link(_Event, tag="link"):
@@ -166,9 +176,12 @@ def parse_valid_record(value: bytes) -> list[Event] | None:
 
 def split_events(text: bytes) -> list[bytes]:
     """The text of each event in a JSON value, an array of them, or JSON Lines of either."""
+    check_density(text)
     try:
         values = [bytes(value) for value in _decode_values(text)]
         return [bytes(item) for value in values for item in (_decode_array(value) if value[:1] == b"[" else [value])]
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
     except _JSON_ERRORS as error:
         place = re.search(r"\(byte (\d+)\)", str(error))
         line = text.count(b"\n", 0, int(place[1]) if place else len(text.rstrip())) + 1

@@ -1,8 +1,7 @@
 """Assembles the REST API."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 from importlib.metadata import version
 
 from litestar import Litestar
@@ -12,7 +11,6 @@ from litestar.openapi.plugins import JsonRenderPlugin
 from liverank.limits import MAX_BODY_BYTES
 from liverank.settings import Settings
 from serving.backend import Backend
-from serving.guard import guard
 from serving.openapi import openapi
 from serving.parameters import refuse_unknown_parameters
 from serving.problems import problem
@@ -21,7 +19,7 @@ from serving.routes import crawl, health, ranks, sketches, suggest, writes
 _ROUTES = (ranks, writes, sketches, suggest, crawl, health)
 
 
-def create_app(settings: Settings, allowed_hosts: Collection[str] = ()) -> Litestar:
+def create_app(settings: Settings) -> Litestar:
     @asynccontextmanager
     async def connected(app: Litestar) -> AsyncIterator[None]:
         async with Backend(settings) as app.state.backend:
@@ -30,7 +28,6 @@ def create_app(settings: Settings, allowed_hosts: Collection[str] = ()) -> Lites
     return Litestar(
         [openapi, *(handler for module in _ROUTES for handler in module.HANDLERS)],
         lifespan=[connected],
-        middleware=[partial(guard, allowed_hosts=allowed_hosts)],
         before_request=refuse_unknown_parameters,
         exception_handlers={Exception: problem},
         request_max_body_size=MAX_BODY_BYTES,

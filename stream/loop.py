@@ -1,6 +1,6 @@
 """What a worker's two loops share: a bounded inbox, and turns that never overlap a change of partitions.
 
-Neither keeps offsets in Kafka. Each knows where its state stands, and the consumer is sent there after a rebalance.
+Neither reads offsets from Kafka. Each knows where its state stands, and the consumer is sent there after a rebalance.
 """
 
 import asyncio
@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from liverank.blocks import LogRecord
+from liverank.monitoring.health import pulse
 
 # A turn takes all that has come. A limit on the count alone would cap the rate of small records, and build lag.
 _INBOX_BYTES = 64 * 2**20
@@ -64,7 +65,9 @@ class Loop(ABC):
         self._wake.set()
 
     async def run(self) -> None:
+        name = type(self).__name__.removesuffix("Loop").lower()
         while True:
+            pulse(name)
             with suppress(TimeoutError):
                 async with asyncio.timeout(max(0, self.due_at() - time.monotonic())):
                     await self._wake.wait()

@@ -1,7 +1,7 @@
 """What live shards tell one another. A bundle of messages for one partition travels as one chunked record."""
 
 from liverank.arrays import Floats, Ids
-from liverank.codec import Decoder, Record
+from liverank.codec import Decoder, Record, check_rows
 
 
 class Update(Record, tag=1):
@@ -16,6 +16,9 @@ class Update(Record, tag=1):
     whole: bool  # if so, pages that are not listed get nothing
     ids: Ids
     values: Floats  # NaN where the sender no longer links to the page, which is not the same as giving it 0
+
+    def __post_init__(self) -> None:
+        check_rows(self.ids, self.values)
 
 
 class Ask(Record, tag=2):

@@ -8,7 +8,8 @@ from liverank.errors import InputError
 from liverank.event_rows import EventRows
 from liverank.events import Event, GraphEvent, iso_time, now_ms, parse_event, parse_valid_record, split_events
 from liverank.kafka.dead_letters import dead_letter
-from liverank.limits import MAX_FUTURE_MS
+from liverank.kafka.unpacking import why_too_large
+from liverank.limits import MAX_BODY_BYTES, MAX_FUTURE_MS
 
 _NO_KEY = "with several event partitions, a change to the graph needs its source page as its key, to keep its order"
 
@@ -41,7 +42,9 @@ def screen(
         return events
 
     for record in records:
-        if not record.value or record.value.isspace():
+        if record.serialized_value_size > MAX_BODY_BYTES:
+            refuse(record, why_too_large(record), None, record.value)
+        elif not record.value or record.value.isspace():
             refuse(record, "the record has no value", None, record.value)
         elif record.timestamp > now + MAX_FUTURE_MS:
             refuse(record, f"the record's timestamp {record.timestamp} is over a day in the future", None, record.value)
