@@ -48,6 +48,9 @@ class RankLoop(Loop):
         log_offsets = {(topics.log, number): shard.partition.offset for number, shard in self._engine.shards.items()}
         return log_offsets | {(topics.exchange, number): offset for number, offset in self._exchange_offsets.items()}
 
+    def recovering(self) -> list[int]:
+        return [number for number, shard in self._engine.shards.items() if not shard.ready]
+
     def due_at(self) -> float:
         return 0.0 if self._engine.busy else self._publisher.due_at()
 
