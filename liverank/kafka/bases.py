@@ -17,8 +17,11 @@ _decode = Decoder[SavedPartition](SavedPartition)
 
 async def write_base(graph: KafkaGraph, partition: Partition) -> tuple[int, int]:
     """Returns the span of offsets to put in the manifest."""
-    saved = await asyncio.to_thread(lambda: encode(partition.save()))
-    span = await graph.kafka.send_chunked(graph.topics.bases, partition.number, saved)
+    return await write_saved(graph, partition.number, await asyncio.to_thread(partition.save))
+
+
+async def write_saved(graph: KafkaGraph, number: int, saved: SavedPartition) -> tuple[int, int]:
+    span = await graph.kafka.send_chunked(graph.topics.bases, number, await asyncio.to_thread(encode, saved))
     return span.start, span.stop
 
 

@@ -1,10 +1,12 @@
 """Refused events, as JSON that any Kafka client can read."""
 
 import base64
+from collections.abc import AsyncIterator
 
 import msgspec
 
 from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.replays import Place, read_replayed
 
 FORMAT_VERSION = 1
 _MAX_REASON_LENGTH = 1000
@@ -22,6 +24,10 @@ class DeadLetter(msgspec.Struct, omit_defaults=True):
     value_base64: str | None = None  # the exact bytes, where they are not UTF-8
     truncated: bool = False  # the whole of it is in its topic, at this partition and offset
     topic: str | None = None  # a followed topic; None for the events topic
+
+    @property
+    def place(self) -> Place:
+        return self.topic, self.partition, self.offset, self.index
 
 
 def dead_letter(
@@ -43,10 +49,24 @@ async def kept_offsets(graph: KafkaGraph) -> range:
 
 
 async def read_dead_letters(graph: KafkaGraph, limit: int) -> list[DeadLetter]:
-    """The newest ones, oldest first. One that a restarted gateway wrote again is listed once."""
-    letters = {}
-    async for _, records in graph.kafka.read(graph.topics.dead_letters, {0: (await kept_offsets(graph))[-limit:]}):
+    """The newest ones that have not been replayed, oldest first. One that was written twice is listed once."""
+    replayed = await read_replayed(graph)
+    span = (await kept_offsets(graph))[-limit - len(replayed) :]
+    letters = {letter.place: letter async for _, letter in _letters(graph, span) if letter.place not in replayed}
+    return list(letters.values())[-limit:]
+
+
+async def drop_replayed(graph: KafkaGraph) -> None:
+    """Deletes the letters before the oldest that is still open, as Kafka can delete only from a topic's start."""
+    replayed, span = await read_replayed(graph), await kept_offsets(graph)
+    first_open = span.stop
+    async for offset, letter in _letters(graph, span):
+        if letter.place not in replayed:
+            first_open = min(first_open, offset)
+    await graph.kafka.delete_before(graph.topics.dead_letters, [first_open])
+
+
+async def _letters(graph: KafkaGraph, span: range) -> AsyncIterator[tuple[int, DeadLetter]]:
+    async for _, records in graph.kafka.read(graph.topics.dead_letters, {0: span}):
         for record in records:
-            letter = msgspec.json.decode(record.value, type=DeadLetter)
-            letters[letter.topic, letter.partition, letter.offset, letter.index] = letter
-    return list(letters.values())
+            yield record.offset, msgspec.json.decode(record.value, type=DeadLetter)

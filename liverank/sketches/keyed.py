@@ -36,6 +36,12 @@ def read_keyed(stored: bytes, key: int | None) -> tuple[Registers, int]:
     return registers_of(rows[rows >> 32 == fingerprint(_ALL if key is None else key)]), _level(rows)
 
 
+def merged_keyed(stored: list[bytes]) -> bytes:
+    parts = [np.frombuffer(value, np.uint64) for value in stored]
+    level = np.array([max(map(_level, parts))], np.uint64)
+    return _folded(np.concatenate([level, *parts])).tobytes()
+
+
 def _level(rows: Ids) -> int:
     return int(rows[0]) if len(rows) and rows[0] <= RANK_MASK else 0
 

@@ -107,7 +107,7 @@ class Ledger:
         for head in heads:
             if self._has_room():
                 return
-            self._table.replace(head, _note(self._shape.width, 0, Loss.EMPTIED).tobytes())
+            self._table.replace(head, emptied_note(self._shape))
 
     def _has_room(self) -> bool:
         return self._table.bytes_by_kind[self._shape.kind] <= _RELIEVED * self._budget_bytes
@@ -122,6 +122,10 @@ class Ledger:
             large = rows[crowded]
             shrunk = [_shrunk(large[part], most * 3 // 4) for _, part in groups(large[:, KEY])]
             self._table.replace(head, np.concatenate((rows[~crowded], *shrunk)).tobytes())
+
+
+def emptied_note(shape: Shape) -> bytes:
+    return _note(shape.width, 0, Loss.EMPTIED).tobytes()
 
 
 def _note(width: int, key: int, loss: int) -> Rows:

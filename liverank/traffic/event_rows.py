@@ -12,6 +12,8 @@ from liverank.names import canonical
 from liverank.traffic.blocks import traffic_waves
 from liverank.traffic.columns import Searches, Texts, Visits
 
+EVENTS_SOURCE = "events "  # and the partition
+
 
 class TrafficRows:
     """Gathers from the records of one partition of the events topic, in order."""
@@ -31,7 +33,7 @@ class TrafficRows:
             self._searches.append((offset, index, time_ms, event.query, visitor))
 
     def waves(self, partitions: int, events_partition: int) -> Iterator[Wave]:
-        source = f"events {events_partition}"
+        source = f"{EVENTS_SOURCE}{events_partition}"
         if self._visits:
             offsets, indexes, times, pages, *others = zip(*self._visits, strict=True)
             written = Texts.of(pages)

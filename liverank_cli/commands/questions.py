@@ -66,10 +66,22 @@ def export(
     _say_about(view)
 
 
-def dead_letters(settings: Servers, limit: Limit = 100, json: Json = False) -> None:
-    """Show the newest refused events, with the reasons."""
+def dead_letters(
+    settings: Servers,
+    limit: Limit = 100,
+    json: Json = False,
+    replay: Annotated[
+        Path | None, option("replay", "Send the events in this mended output of --json; - is standard input.")
+    ] = None,
+) -> None:
+    """Show the newest refused events, with the reasons, or send mended ones again."""
     from liverank.kafka.dead_letters import read_dead_letters
     from liverank_cli.running import with_backend
+
+    if replay:
+        from liverank_cli.replaying import replay_file
+
+        return replay_file(settings, replay)
 
     async def read(backend: "Backend") -> "list[DeadLetter]":
         return await read_dead_letters(await backend.kafka.open(), limit)
