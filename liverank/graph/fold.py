@@ -10,7 +10,7 @@ import numpy as np
 
 from liverank.arrays import Bytes, Floats, Ints, Longs, Mask
 from liverank.graph.changes import DECLARE, LINK, LISTED, REMOVE, REPLACE, UNLINK
-from liverank.graph.slots import DECLARED, UNLISTED, Graph, Links, Slots, check_existence, pass_on
+from liverank.graph.slots import DECLARED, UNLISTED, Graph, Links, Slots, check_existence, pass_on, set_existence
 from liverank.kernel import inlined, kernel
 
 
@@ -85,10 +85,32 @@ def _move_links(slots: Slots, slot: int, old: Links, new: Links, start: int) -> 
 
 
 @kernel
-def pack_links(slots: Slots, old: Links, new: Links, starts: Longs) -> None:
-    """Copies each slot's links to its place in `starts`."""
-    for slot in range(len(starts)):
-        _move_links(slots, slot, old, new, starts[slot])
+def pack_links(slots: Slots, pages: Longs, old: Links, new: Links) -> None:
+    """Copies these pages' links one after another."""
+    start = 0
+    for page in pages:
+        _move_links(slots, page, old, new, start)
+        start += slots.out_count[page]
+
+
+@kernel
+def install(graph: Graph, pages: Ints, rank: Floats, out_count: Ints, free: int) -> None:
+    """Gives pages their first ranks and links, which stand one after another from `free` on."""
+    slots = graph.slots
+    for page in pages:
+        set_existence(graph, page, True)
+    for place, page in enumerate(pages):
+        count = out_count[place]
+        if count:
+            slots.out_start[page], slots.out_count[page], slots.out_room[page] = free, count, count
+            for link in range(free, free + count):
+                slots.in_count[graph.links.target[link]] += 1
+            free += count
+            _close(graph, page)
+        if rank[place] > 0:
+            slots.rank[page] = rank[place]
+            slots.residual[page] -= rank[place]
+            pass_on(graph, page, rank[place])
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The kernels that move rank along links."""
 
-from liverank.graph.slots import BLOCK, DISTURBED, OWN, Graph, check_existence, pass_on
+from liverank.graph.slots import BLOCK, DISTURBED, OWN, REGION, Graph, blocks_to_visit, check_existence, pass_on
 from liverank.kernel import inlined, kernel
 
 
@@ -16,16 +16,24 @@ def sweep(graph: Graph, relative: float, absolute: float) -> None:
     An own page whose residual exceeds `relative * rank + absolute` takes it into its rank and passes the change on.
     The residuals stay exact, so the error is known at every moment, and their L1 norm never grows.
     """
-    slots, marks = graph.slots, graph.marks
-    for block in range(len(marks.disturbed)):
-        if marks.disturbed[block] == DISTURBED:
-            for slot in range(block * BLOCK, (block + 1) * BLOCK):
-                if is_due(graph, slot, relative, absolute) and slots.flags[slot] & OWN:
-                    amount = slots.residual[slot] * (1.0 + slots.echo[slot])
-                    slots.rank[slot] += amount
-                    slots.residual[slot] -= amount
-                    marks.moved[block] = 1
-                    pass_on(graph, slot, amount)
+    disturbed = graph.marks.disturbed
+    for region in range(len(disturbed) // REGION + 1):
+        for block in blocks_to_visit(disturbed, region):
+            if disturbed[block] == DISTURBED:
+                for slot in range(block * BLOCK, (block + 1) * BLOCK):
+                    if is_due(graph, slot, relative, absolute) and graph.slots.flags[slot] & OWN:
+                        graph.marks.moved[block] = 1
+                        pass_on(graph, slot, _absorb(graph, slot))
+
+
+@inlined
+def _absorb(graph: Graph, slot: int) -> float:
+    """Moves a page's residual into its rank, with all that a self-link will bring back. Returns the amount."""
+    slots = graph.slots
+    amount: float = slots.residual[slot] * (1.0 + slots.echo[slot])
+    slots.rank[slot] += amount
+    slots.residual[slot] -= amount
+    return amount
 
 
 @kernel

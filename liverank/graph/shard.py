@@ -1,5 +1,6 @@
-"""One partition's pages, their out-links and their ranks. Every driver folds changes into this and computes on it."""
+"""Some partitions' pages, their out-links and their ranks. Every driver folds changes into this and computes on it."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,10 @@ from liverank.names import page_ids
 
 
 class SavedShard(NamedTuple):
-    """The pages that exist or are linked to, and their links one page after another. Stored in bases."""
+    """Pages with their links, one page after another, and the other pages that those lead to. Stored in bases."""
 
     ids: Ids
-    rank: Floats
+    rank: Floats  # 0 for those other pages
     declared: Bytes
     out_count: Ints
     link_target: Ints  # a position in `ids`
@@ -25,8 +26,11 @@ class SavedShard(NamedTuple):
 
 
 class Shard:
-    def __init__(self, model: Model, partition: int = 0, partitions: int = 1) -> None:
-        self.partition, self.partitions = partition, partitions
+    def __init__(self, model: Model, held: int | Collection[int] = 0, partitions: int = 1) -> None:
+        """Links between the partitions that one shard holds need no messages, and no slot but their target's."""
+        self.held = (held,) if isinstance(held, int) else tuple(sorted(held))
+        self.partitions = partitions
+        self._is_held = np.isin(np.arange(partitions), self.held)
         self.graph = empty_graph(model.damping, 0.0 if model.seeds else 1.0)
         self.link_count = 0
         self._index = Index()
@@ -50,9 +54,10 @@ class Shard:
             self.slots.flags[known : self._index.size] = OWN * self._owns(self.ids[known:])
         return slots
 
-    def pages(self) -> Longs:
-        """The slots of the own pages that exist."""
-        return np.flatnonzero(self._is_page())
+    def pages(self, partition: int | None = None) -> Longs:
+        """The slots of the own pages that exist, or of those in one partition."""
+        pages = np.flatnonzero(self._is_page())
+        return pages if partition is None else pages[self.ids[pages] % np.uint64(self.partitions) == partition]
 
     def foreign_targets(self) -> Longs:
         """The slots of other partitions' pages that links here lead to."""
@@ -64,15 +69,15 @@ class Shard:
         return weights
 
     def apply(self, changes: Changes) -> Mask:
-        """Folds in changes whose sources are all this partition's. Returns which rows made a new link."""
+        """Folds in changes whose sources are all held here. Returns which rows made a new link."""
         source, target = self.slots_of(changes.source), self.slots_of(changes.target)
         rows = fold.Rows(changes.action, source, target, changes.weight, np.empty(len(source), np.bool_))
         visits = fold.plan_visits(self.slots, rows)
         room = fold.room_needed(self.slots, visits)
-        if self._links_used + room > len(self.graph.links.target):
-            room = self._repack(visits)
-        if not len(self.graph.links.weight) and (changes.weight != 1).any():
-            self.graph = self.graph._replace(links=self.graph.links._replace(weight=np.ones(self._link_room)))
+        if self._links_used + room > self._link_room:
+            self.slots.out_room[:] = self.slots.out_count
+            self._repack(room := fold.room_needed(self.slots, visits))
+        self._allow_for(changes.weight)
         self.link_count += fold.fold(self.graph, rows, visits, self._links_used)
         self._links_used += room
         return rows.is_new
@@ -85,41 +90,49 @@ class Shard:
         push.pass_on_all(self.graph)
         self.graph.marks.disturbed[:], self.graph.marks.moved[:] = DISTURBED, 1
 
-    def save(self) -> SavedShard:
-        kept = np.flatnonzero(self.slots.flags & EXISTS)
-        position = np.zeros(len(self.slots.flags), np.int32)
-        position[kept] = np.arange(len(kept))
-        links, _ = self._packed_links(self.link_count)
-        declared = self.slots.flags[kept] & DECLARED != 0
+    def save(self, partition: int | None = None) -> SavedShard:
+        """All that is held, or one partition."""
+        pages, is_page = self.pages(partition), np.zeros(len(self.ids), np.bool_)
+        links = self._packed_links(pages, int(self.slots.out_count[pages].sum()))
+        is_page[pages] = True
+        is_kept = is_page.copy()
+        is_kept[links.target] = True
+        kept, position = np.flatnonzero(is_kept), np.cumsum(is_kept, dtype=np.int32) - 1
+        slots, is_page = self.slots, is_page[kept]
         return SavedShard(
             self.ids[kept],
-            self.slots.rank[kept],
-            declared.view(np.uint8),
-            self.slots.out_count[kept],
+            slots.rank[kept] * is_page,
+            ((slots.flags[kept] & DECLARED != 0) & is_page).view(np.uint8),
+            slots.out_count[kept] * is_page,
             position[links.target],
             links.weight,
         )
 
     def load(self, saved: SavedShard) -> None:
-        """Fills a new shard.
+        """Adds partitions that have had no links or ranks here so far.
 
         Pages that owe their existence to other partitions keep their ranks, until `push.check_all` runs once those
         partitions have been heard.
         """
-        slots = self.slots_of(saved.ids)
-        self.slots.flags[slots] |= saved.declared * np.uint8(DECLARED) | np.uint8(EXISTS)
-        weight = saved.link_weight if len(saved.link_weight) else None
-        self.apply(Changes.links(np.repeat(saved.ids, saved.out_count), saved.ids[saved.link_target], weight))
-        self.slots.rank[slots] = saved.rank
-        self.recompute_residuals()
+        slots, count = self.slots_of(saved.ids), len(saved.link_target)
+        self.slots.flags[slots] |= saved.declared * np.uint8(DECLARED)
+        if self._links_used + count > self._link_room:
+            self._repack(count)
+        self._allow_for(saved.link_weight)
+        links, place = self.graph.links, slice(self._links_used, self._links_used + count)
+        links.target[place] = slots[saved.link_target]
+        if len(links.weight):
+            links.weight[place] = saved.link_weight if len(saved.link_weight) else 1
+        fold.install(self.graph, slots, saved.rank, saved.out_count, self._links_used)
+        self._links_used += count
+        self.link_count += count
 
     @property
     def _link_room(self) -> int:
         return len(self.graph.links.target)
 
     def _owns(self, ids: Ids) -> Mask:
-        owned: Mask = ids % np.uint64(self.partitions) == self.partition
-        return owned
+        return self._is_held[ids % np.uint64(self.partitions)]
 
     def _is_page(self) -> Mask:
         is_page: Mask = self.slots.flags & (OWN | EXISTS) == OWN | EXISTS
@@ -141,17 +154,19 @@ class Shard:
             marks = Marks._make(padded(column, blocks) for column in self.graph.marks)
             self.graph = self.graph._replace(slots=slots, marks=marks)
 
-    def _repack(self, visits: fold.Visits) -> int:
-        """Moves the links, without their gaps, to arrays with room for these visits. Returns that room."""
-        self.slots.out_room[:] = self.slots.out_count
-        room = fold.room_needed(self.slots, visits)
-        links, self.slots.out_start[:] = self._packed_links((self.link_count + room) * 3 // 2)
+    def _allow_for(self, weights: Floats) -> None:
+        if not len(self.graph.links.weight) and (weights != 1).any():
+            self.graph = self.graph._replace(links=self.graph.links._replace(weight=np.ones(self._link_room)))
+
+    def _repack(self, room: int) -> None:
+        """Moves the links, without their gaps, to arrays with room for this many more."""
+        slots = self.slots
+        links = self._packed_links(np.flatnonzero(slots.out_count), (self.link_count + room) * 3 // 2)
+        slots.out_room[:], slots.out_start[:] = slots.out_count, np.cumsum(slots.out_count) - slots.out_count
         self.graph = self.graph._replace(links=links)
         self._links_used = self.link_count
-        return room
 
-    def _packed_links(self, length: int) -> tuple[Links, Longs]:
+    def _packed_links(self, pages: Longs, length: int) -> Links:
         links = Links(np.empty(length, np.uint32), np.empty(length if len(self.graph.links.weight) else 0))
-        starts = np.cumsum(self.slots.out_count, dtype=np.int64) - self.slots.out_count
-        fold.pack_links(self.slots, self.graph.links, links, starts)
-        return links, starts
+        fold.pack_links(self.slots, pages, self.graph.links, links)
+        return links

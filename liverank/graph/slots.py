@@ -4,7 +4,8 @@ Each page that a shard has heard of has a slot. In the slot of a page of its own
 model. In the slot of another partition's page, `residual` gathers what this shard's links give that page and have yet
 to send, which makes it the combiner, and `rank` is what has been sent.
 
-Slots stand in blocks. A flag for each block lets kernels skip what nothing has touched.
+Slots stand in blocks. A mark for each block lets kernels skip what nothing has touched, and they look at the marks of a
+whole region at once, so that a small change costs next to nothing more in a large shard.
 """
 
 from typing import NamedTuple
@@ -12,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from liverank.arrays import Bytes, Floats, Ints, Longs
+from liverank.arrays import Bytes, Floats, Ints, Longs, padded
 from liverank.kernel import inlined
 
 BLOCK_BITS = 4
 BLOCK = 1 << BLOCK_BITS
+REGION = 256  # blocks
 
 OWN = 1
 DECLARED = 2
@@ -57,6 +59,19 @@ class Marks(NamedTuple):
     moved: Bytes  # an own page in the block has changed its rank, come or gone
 
 
+class Sums(NamedTuple):
+    """Of some figure of the slots."""
+
+    by_block: Floats
+    by_region: Floats
+
+    def covering(self, blocks: int) -> "Sums":
+        return self if len(self.by_block) == blocks else Sums(*map(padded, self, (blocks, blocks // REGION + 1)))
+
+    def total(self) -> float:
+        return float(self.by_region.sum())
+
+
 class Graph(NamedTuple):
     slots: Slots
     links: Links
@@ -70,6 +85,23 @@ def empty_graph(damping: float, restart: float) -> Graph:
     slots = Slots._make(np.zeros(0, dtype) for dtype in slot_types)
     links = Links(np.zeros(0, np.uint32), np.zeros(0))
     return Graph(slots, links, Marks(np.zeros(0, np.uint8), np.zeros(0, np.uint8)), float(damping), restart)
+
+
+@inlined
+def blocks_to_visit(marks: Bytes, region: int) -> range:
+    """All of the region's blocks if any has the mark 1, or else none."""
+    part, found = marks[region * REGION : (region + 1) * REGION], np.uint8(0)
+    for place in range(len(part)):
+        found = np.uint8(found | part[place])
+    return range(region * REGION, region * REGION + len(part) * (found & 1))
+
+
+@inlined
+def add_up(sums: Sums, region: int, blocks: range) -> None:
+    if len(blocks):
+        sums.by_region[region] = 0.0
+        for block in blocks:
+            sums.by_region[region] += sums.by_block[block]
 
 
 @inlined
@@ -99,8 +131,14 @@ def pass_on(graph: Graph, slot: int, amount: float) -> None:
 def check_existence(graph: Graph, slot: int) -> None:
     """Brings a page into being or ends it, if its links or its declaration now call for that."""
     slots = graph.slots
+    is_declared = (slots.flags[slot] & (DECLARED | SEED)) != 0
+    set_existence(graph, slot, slots.in_count[slot] > 0 or slots.out_count[slot] > 0 or is_declared)
+
+
+@inlined
+def set_existence(graph: Graph, slot: int, exists: bool) -> None:
+    slots = graph.slots
     flags = slots.flags[slot]
-    exists = slots.in_count[slot] > 0 or slots.out_count[slot] > 0 or (flags & (DECLARED | SEED)) != 0
     if exists == ((flags & EXISTS) != 0):
         return
     slots.flags[slot] = flags ^ EXISTS
