@@ -14,6 +14,7 @@ from liverank.crawler.plan import Plan, Start, decode_order
 from liverank.crawler.session import Session
 from liverank.crawler.sites import Sites
 from liverank.crawler.storing import Outlets
+from liverank.monitoring.health import pulse
 from liverank.view.store import Store
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Worker:
             for lane in crew.shards:
                 group.create_task(crew.stay(lane))
             while True:
+                pulse("orders")
                 if plan.number != number:
                     if session:
                         session.cancel()
