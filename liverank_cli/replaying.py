@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from liverank.errors import InputError
-from liverank.events import split_events
+from liverank.events import parse_event, split_events
 from liverank.kafka.dead_letters import drop_replayed
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.replays import Place, note_replayed, read_replayed
@@ -23,6 +23,7 @@ _MOST_REASONS_SHOWN = 20
 class Mended(msgspec.Struct):
     partition: int
     offset: int
+    time: str
     value: msgspec.Raw  # the event as text, or as JSON in its own right
     index: int | None = None
     topic: str | None = None
@@ -38,9 +39,15 @@ class Mended(msgspec.Struct):
             text = msgspec.json.decode(text).encode()
         if "\N{REPLACEMENT CHARACTER}".encode() in text and self.value_base64:
             raise InputError("it still has \\ufffd where the record was not UTF-8")
-        if not (events := check_events(text)):
+        if not (events := split_events(text)):
             raise InputError("it has no event")
-        return events
+        return check_events(b"\n".join(map(self._timed, events)))
+
+    def _timed(self, event: bytes) -> bytes:
+        """Timed from now, an old version of a page would replace a newer one."""
+        if parse_event(event).time is not None:
+            return event
+        return b'%b,"time":%b}' % (event[:-1], msgspec.json.encode(self.time))
 
 
 def replay_file(settings: Settings, path: Path) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from liverank.blocks import Errand, NamesBlock
+from liverank.blocks import Errand, LogRecord, NamesBlock
 from liverank.codec import encode
 from liverank.errors import UnavailableError
 from liverank.events import now_ms
@@ -16,7 +16,7 @@ from liverank.traffic.columns import Texts, Visits
 
 # Blocks that change nothing. A worker that meets one loads that partition again.
 LOG_SIGNAL = encode(NamesBlock(Names.of(np.zeros(0, np.uint64), []), Errand(-1)))
-TRAFFIC_SIGNAL = encode(
+_TRAFFIC_SIGNAL = encode(
     VisitsBlock(
         "restore",
         Origin(np.full(1, -1), np.zeros(1, np.int32)),  # before any offset, so it counts as seen
@@ -25,6 +25,10 @@ TRAFFIC_SIGNAL = encode(
 )
 
 _TRIES = 10
+
+
+def is_traffic_signal(record: LogRecord) -> bool:
+    return record.offset == 0 and record.value == _TRAFFIC_SIGNAL
 
 
 async def adopt_base(graph: KafkaGraph, spans: list[tuple[int, int]]) -> None:
@@ -43,4 +47,4 @@ async def adopt_base(graph: KafkaGraph, spans: list[tuple[int, int]]) -> None:
 
 async def signal_workers(graph: KafkaGraph, has_traffic: list[int]) -> None:
     await graph.write_log([(number, LOG_SIGNAL) for number in range(graph.definition.partitions)])
-    await graph.write_traffic([(number, TRAFFIC_SIGNAL) for number in has_traffic])
+    await graph.write_traffic([(number, _TRAFFIC_SIGNAL) for number in has_traffic])

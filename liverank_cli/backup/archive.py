@@ -27,7 +27,10 @@ HEAD, TOPICS, _END = -1, -2, -3
 _VERSION = struct.Struct("<I")
 _FRAME = struct.Struct("<iQQ")
 _PIECE_BYTES = 2**20
-_COMPRESSION = {zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.checksum_flag: 1}
+_COMPRESSION: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.checksum_flag: 1,
+}
 
 
 def _checksum(before: int, shelf: int) -> xxh3_64:

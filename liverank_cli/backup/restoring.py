@@ -56,9 +56,8 @@ async def restore_backup(graph: KafkaGraph, archive: Archive, head: Head) -> lis
     await write_side_topics(graph, map(decode_topic_part, archive.shelf(TOPICS)))
     await adopt_base(graph, spans)
     await signal_workers(graph, list(traffic))
-    return [_VISITS_LEFT_OUT] * bool(traffic and count != head.partitions) + [_SEEN_LEFT_OUT] * bool(
-        count % head.partitions
-    )
+    losses = {_VISITS_LEFT_OUT: traffic and count != head.partitions, _SEEN_LEFT_OUT: count % head.partitions}
+    return [loss for loss, applies in losses.items() if applies]
 
 
 def _has_data(graph: KafkaGraph, what: str) -> InputError:
@@ -69,10 +68,8 @@ def _has_data(graph: KafkaGraph, what: str) -> InputError:
 
 
 async def _check_empty(graph: KafkaGraph) -> None:
-    topics = graph.topics
-    for topic, spans in (
-        await kept_spans(graph, [topics.log, topics.events, topics.traffic, *side_topics(graph)])
-    ).items():
+    topics = graph.topics.log, graph.topics.events, graph.topics.traffic, *side_topics(graph)
+    for topic, spans in (await kept_spans(graph, topics)).items():
         if any(span.stop for span in spans):
             raise _has_data(graph, f"data in {topic}")
     if _NOTE in (await read_origins(graph.kafka)).notes:
@@ -114,7 +111,6 @@ def _regrouped(states: dict[int, State], move: Move, pages: Ids) -> State:
     links = regrouped({source: state.links for source, state in states.items()}, move, pages, SavedLinks)
     snapshots = {source: state.traffic for source, state in states.items() if state.traffic}
     counts = [state.counts for state in states.values() if state.counts]
-    traffic = (
-        (regrouped_snapshot(snapshots, move, pages), regrouped_counts(counts, move)) if snapshots else (None, None)
-    )
-    return State(max(state.clock_ms for state in states.values()), versions, links, *traffic)
+    traffic = regrouped_snapshot(snapshots, move, pages) if snapshots else None
+    clock_ms = max(state.clock_ms for state in states.values())
+    return State(clock_ms, versions, links, traffic, regrouped_counts(counts, move) if counts else None)

@@ -41,10 +41,8 @@ async def read_traffic(graph: KafkaGraph, number: int, cut: int) -> tuple[Snapsh
     kept = range((await graph.kafka.start_offsets(graph.topics.traffic, count))[number], cut)
     shard = TrafficShard(number, count, Keys(""), decode_snapshot(live) if live else None, kept)
     saved = _decode_counts(batch) if batch else None
-    reader, counts = (
-        TrafficReader(saved.reader if saved else None),
-        Counts(count, now_ms(), saved.counts if saved else None),
-    )
+    reader = TrafficReader(saved.reader if saved else None)
+    counts = Counts(count, now_ms(), saved.counts if saved else None)
 
     def add(record: LogRecord) -> None:
         shard.read([record])
