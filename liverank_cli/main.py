@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from liverank.errors import InputError, LiverankError
-from liverank_cli.commands import crawl, files, local, pipelines, processes, questions, sketches, suggest
+from liverank_cli.commands import crawl, files, local, pipelines, processes, questions, sketches, suggest, upkeep
 from liverank_cli.options import with_option_groups
 from liverank_cli.output import printable
 
@@ -30,7 +30,7 @@ groups = {
     "crawl": _group("Crawl from URLs, as in `crawl URL...`, or run a crawler worker.", cls=crawl.CrawlGroup),
 }
 
-for module in (files, local, questions, sketches, suggest, crawl, pipelines, processes):
+for module in (files, local, questions, sketches, suggest, crawl, pipelines, upkeep, processes):
     for full_name, function in module.COMMANDS.items():
         group, _, name = full_name.rpartition(" ")
         groups[group].command(name)(with_option_groups(function))
