@@ -13,11 +13,14 @@ import logging
 import secrets
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from aiokafka import ConsumerRebalanceListener, ConsumerRecord, OffsetAndMetadata, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
+from liverank import metrics
 from liverank.blocks import Wave, waves
+from liverank.draining import drained
 from liverank.errors import InputError
 from liverank.event_rows import EventRows
 from liverank.events import iso_time, now_ms
@@ -26,7 +29,10 @@ from liverank.follow.groups import group_name
 from liverank.kafka.client import Kafka
 from liverank.kafka.dead_letters import dead_letter
 from liverank.kafka.graphs import KafkaGraph, open_graph
-from liverank.limits import MAX_PARTITIONS
+from liverank.kafka.unpacking import bound_unpacking, why_too_large
+from liverank.limits import MAX_BODY_BYTES, MAX_PARTITIONS
+from liverank.monitoring.health import pulse, watched
+from liverank.monitoring.readings import probe_member
 from liverank.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -56,15 +62,21 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
         log.info("following partitions %s of %s", sorted(place.partition for place in assigned), self._topic)
 
     async def run(self) -> None:
+        bound_unpacking()
+        with watched(partial(probe_member, self._graph, self._consumer)):
+            await self._follow()
+
+    async def _follow(self) -> None:
         self._consumer.subscribe([self._topic], listener=self)
         async with self._consumer:
             overtaken = None
             while True:
+                pulse("follow")
                 fetched = await self._consumer.getmany(timeout_ms=500, max_records=_RECORDS_PER_TURN)
                 # Once a turn is dropped, so is all that follows it until the rebalance has gone back to the commit.
                 if (committed := self._committed) is not overtaken:
                     try:
-                        await self._turn(fetched, committed)
+                        await drained(self._turn(fetched, committed))
                     except _Overtaken:
                         overtaken = committed
 
@@ -75,6 +87,7 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
             positions = {place: await self._consumer.position(place) for place in self._consumer.assignment()}
             if not committed:
                 committed |= await kafka.admin.list_consumer_group_offsets(self._group)
+        await self._graph.check_if_due()
         firsts = positions | {place: records[0].offset for place, records in fetched.items()}
         await self._commit({place: await self._mark(place, firsts[place], committed) for place in firsts}, committed)
         for place, records in fetched.items():
@@ -83,6 +96,8 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
             await kafka.send(self._graph.topics.dead_letters, ((0, letter) for letter in letters))
             for wave in log_waves:
                 await self._graph.write_log(wave)
+            metrics.TAKEN.inc(len(records))
+            metrics.REFUSED.inc(len(letters))
         await self._commit({place: committed[place]._replace(offset=at) for place, at in positions.items()}, committed)
 
     async def _mark(self, place: TopicPartition, first: int, committed: Marks) -> OffsetAndMetadata:
@@ -119,6 +134,8 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
         rows, letters, reason = EventRows(), [], ""
         for record in records:
             try:
+                if record.serialized_value_size > MAX_BODY_BYTES:
+                    raise InputError(why_too_large(record))
                 rows.add(self._mapper.events(record.key, record.value), record.offset, record.timestamp)
             except InputError as error:
                 reason = str(error)

@@ -6,12 +6,16 @@ It is a process of its own and only reads Redis, so neither layer waits for it o
 import asyncio
 import logging
 import time
+from contextlib import AsyncExitStack
+from functools import partial
 
 from aiokafka import AIOKafkaProducer
 
 from liverank.errors import UnavailableError
 from liverank.kafka.client import Kafka
 from liverank.kafka.graphs import KafkaGraph, open_graph
+from liverank.monitoring.health import pulse, watched
+from liverank.monitoring.readings import probe_member
 from liverank.settings import Settings
 from liverank.view.store import Store
 from serving.feed.difference import difference
@@ -43,14 +47,17 @@ class Feed:
             group_id=self._graph.topics.prefix + "feed", auto_offset_reset="latest", max_poll_interval_ms=_NO_LIMIT_MS
         )
         group.subscribe([topic])
-        async with group:
+        async with group, AsyncExitStack() as closing:
+            closing.enter_context(watched(partial(probe_member, self._graph, group, self._reader.store)))
             while True:
                 started = time.process_time()
                 group.pause(*group.assignment())
                 await self._catch_up(topic, sorted(place.partition for place in group.assignment()))
                 for number in self._partitions:
+                    pulse("feed")
                     await self._bring_up_to_date(number)
-                await asyncio.sleep(max(interval_s, _REST_PER_WORK * (time.process_time() - started)))
+                pulse("feed", rest_s := max(interval_s, _REST_PER_WORK * (time.process_time() - started)))
+                await asyncio.sleep(rest_s)
 
     async def _catch_up(self, topic: str, numbers: list[int]) -> None:
         graph, held = self._graph, self._partitions
