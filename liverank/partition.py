@@ -13,7 +13,7 @@ from liverank.graph.changes import Changes
 from liverank.graph.model import Model
 from liverank.graph.shard import SavedShard, Shard
 from liverank.link_tally import Gains, HostLinks, LinkTally
-from liverank.names import Names, page_id
+from liverank.names import Names, page_id, page_ids
 from liverank.naming import Naming, SavedNaming
 from liverank.sketches.links import LinkSketches, SavedLinks
 
@@ -37,9 +37,17 @@ class SavedPartition(Record):
 
 
 class Partition:
-    def __init__(self, model: Model, number: int, partitions: int, saved: SavedPartition | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        number: int,
+        partitions: int,
+        saved: SavedPartition | None = None,
+        shard: Shard | None = None,
+    ) -> None:
+        """Partitions that one worker holds may share a shard."""
         self.number = number
-        self.shard = Shard(model, number, partitions)
+        self.shard = shard or Shard(model, number, partitions)
         self.names = Naming(saved.naming if saved else None)
         self.links = LinkTally(LinkSketches(number, partitions, saved.links if saved else None))
         if saved:
@@ -49,7 +57,7 @@ class Partition:
         else:
             self.offset = self.clock_ms = 0  # the next record to read, and the time of the newest so far
             seeds = [name.encode() for name in model.seeds if page_id(name) % partitions == number]
-            self._add_names(Names.of(self.shard.ids, seeds))
+            self._add_names(Names.of(page_ids(seeds), seeds))
             self._admission = Admission()
 
     def read(self, records: Iterable[LogRecord]) -> None:
@@ -85,12 +93,16 @@ class Partition:
 
     def drop_unused_names(self, attempt: int) -> None:
         """For a batch run, once the other partitions have said which pages they link to, and before it saves."""
-        self.names.drop_unused(self.shard.ids[self.shard.pages()], attempt, self.clock_ms)
+        self.names.drop_unused(self.shard.ids[self.shard.pages(self.number)], attempt, self.clock_ms)
 
     def save(self) -> SavedPartition:
         high_water, versions = self._admission.high_water, self._admission.versions(self.clock_ms)
-        shard, links = self.shard.save(), self.links.sketches().save()
+        shard, links = self.shard.save(self.number), self.links.sketches().save()
         return SavedPartition(self.offset, self.clock_ms, shard, self.names.save(), high_water, versions, links)
+
+    def move_to(self, shard: Shard) -> None:
+        shard.load(self.shard.save(self.number))
+        self.shard = shard
 
     def _take_names(self, block: NamesBlock, offset: int) -> None:
         self._add_names(block.names)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Collection, Mapping
 from liverank.blocks import LogRecord
 from liverank.codec import Decoder, encode
 from liverank.errors import LiverankError
+from liverank.graph.shard import Shard
 from liverank.kafka.chunks import Assembler
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.provision import lost
@@ -39,14 +40,16 @@ async def read_base(
         raise LiverankError(f"the base of generation {base.generation} lacks partitions {sorted(missing)}")
 
 
-async def load_partitions(graph: KafkaGraph, base: Finished | None, numbers: Collection[int]) -> dict[int, Partition]:
-    """These partitions as the base has them, or empty before the first base."""
+async def load_partitions(
+    graph: KafkaGraph, base: Finished | None, numbers: Collection[int], shard: Shard | None = None
+) -> dict[int, Partition]:
+    """These partitions as the base has them, or empty before the first base: in this shard, or each in its own."""
     await checked_log_starts(graph, base)
     model, count = graph.definition.model, graph.definition.partitions
     if base is None:
-        return {number: await asyncio.to_thread(Partition, model, number, count) for number in numbers}
+        return {number: await asyncio.to_thread(Partition, model, number, count, None, shard) for number in numbers}
     return {
-        number: await asyncio.to_thread(Partition, model, number, count, saved)
+        number: await asyncio.to_thread(Partition, model, number, count, saved, shard)
         async for number, saved in read_base(graph, base, numbers)
     }
 
