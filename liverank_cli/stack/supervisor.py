@@ -63,7 +63,7 @@ class Supervisor:
 
     def start(self, *children: Child) -> None:
         """Start `children` together and return when all are ready."""
-        self._logs.mkdir(parents=True, exist_ok=True)
+        self._logs.mkdir(mode=0o700, parents=True, exist_ok=True)
         group: list[_Slot] = []
         with self._groups_lock:
             self._groups.append(group)

@@ -67,6 +67,8 @@ class TestWhileRunning:
         published = json.loads((data / "stack.json").read_text())
         assert published == {"kafka": addresses.kafka, "redis": addresses.redis, "graph": "web"}
         assert (mode(data), mode(data / "stack.json")) == (0o700, 0o600)
+        # These hold even in a folder that the user made, and that others can enter.
+        assert {path.name for path in data.iterdir() if mode(path) & 0o077} <= {"stack.lock"}
 
     @pytest.mark.parametrize("name", SERVERS)
     def test_only_loopback_is_listened_on(self, data, name):
