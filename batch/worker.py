@@ -13,10 +13,12 @@ from batch.builder import Share
 from batch.shuffle import Shuffle
 from batch.side_jobs import SideJobs
 from batch.starter import Starter
+from batch.vitals import Vitals
 from liverank.errors import UnavailableError
 from liverank.kafka.client import Kafka
 from liverank.kafka.graphs import KafkaGraph, open_graph
 from liverank.kafka.runs import Failed, Runs, read_runs, record_run
+from liverank.monitoring.health import pulse
 from liverank.settings import Settings
 from liverank.view.store import Store
 
@@ -61,7 +63,9 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             closing.push_async_callback(_end, building)
             runs_consumer.assign([place := TopicPartition(graph.topics.runs, 0)])
             runs_consumer.seek(place, runs.position)
+            await closing.enter_async_context(Vitals(graph, self._store, self._consumer, runs).shown())
             while not building.done():
+                pulse("runs")
                 await self._follow(runs_consumer, runs)
                 await graph.check_if_due()
                 self._join(runs)

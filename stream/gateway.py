@@ -6,18 +6,23 @@ sends rows again, and readers of the log know them by their origin. A failed sen
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
+from liverank import metrics
 from liverank.blocks import Wave, waves
+from liverank.draining import drained
 from liverank.errors import LostError
 from liverank.events import now_ms
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.origins import read_origins, write_note
 from liverank.kafka.provision import check_topics
+from liverank.kafka.unpacking import bound_unpacking
 from liverank.limits import RAW_TRAFFIC_KEPT_MS
+from liverank.monitoring.health import pulse
 from stream.screening import screen
 
 _RECORDS_PER_TURN = 20_000
@@ -26,26 +31,37 @@ _HAS_DELETED = "the gateway has deleted events"  # a note
 
 
 class Gateway:
-    def __init__(self, graph: KafkaGraph, search_sample_rate: float) -> None:
-        self._graph, self._search_sample_rate = graph, search_sample_rate
+    def __init__(self, graph: KafkaGraph, search_sample_rate: float, logged: Callable[[int], object] = int) -> None:
+        """`logged` gets the first record's timestamp whenever a fetch has changed the log."""
+        self._graph, self._search_sample_rate, self._logged = graph, search_sample_rate, logged
         self._delete_at = 0.0
         self._committed: dict[TopicPartition, int] = {}
 
     async def run(self) -> None:
         kafka, topics = self._graph.kafka, self._graph.topics
+        bound_unpacking()
         consumer = kafka.consumer(group_id=topics.gateway_group)
         consumer.subscribe([topics.events])
         async with consumer:
             while True:
+                pulse("gateway")
                 fetched = await self._fetch(consumer)
                 # Positions go past the markers that end a producer's transactions, which no record's offset does.
                 positions = await _positions(consumer)
                 await self._graph.check_if_due()
-                for place, records in fetched.items():
-                    await self._forward(place.partition, records)
-                await self._commit(consumer, positions)
+                await drained(self._pass_on(consumer, fetched, positions))
                 if self._committed and time.monotonic() >= self._delete_at:
                     await self._delete_old_events(consumer)
+
+    async def _pass_on(
+        self,
+        consumer: AIOKafkaConsumer,
+        fetched: dict[TopicPartition, list[ConsumerRecord]],
+        positions: dict[TopicPartition, int],
+    ) -> None:
+        for place, records in fetched.items():
+            await self._forward(place.partition, records)
+        await self._commit(consumer, positions)
 
     async def _fetch(self, consumer: AIOKafkaConsumer) -> dict[TopicPartition, list[ConsumerRecord]]:
         while True:
@@ -94,6 +110,10 @@ class Gateway:
             await self._graph.write_log(wave)
         for wave in traffic_waves:
             await self._graph.write_traffic(wave)
+        metrics.TAKEN.inc(len(records))
+        metrics.REFUSED.inc(len(letters))
+        if log_waves:
+            self._logged(records[0].timestamp)
 
     def _convert(self, partition: int, records: list[ConsumerRecord]) -> tuple[list[bytes], list[Wave], list[Wave]]:
         partitions = self._graph.definition.partitions
