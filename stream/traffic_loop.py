@@ -8,6 +8,7 @@ from liverank.blocks import LogRecord
 from liverank.codec import encode
 from liverank.kafka.client import past_trims
 from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.restored import is_traffic_signal
 from liverank.kafka.snapshots import read_snapshots, write_snapshot
 from liverank.view.store import Store
 from stream.loop import Loop, Place
@@ -52,6 +53,10 @@ class TrafficLoop(Loop):
         return self._publisher.due_at()
 
     async def take_turn(self, arrived: dict[Place, list[LogRecord]]) -> None:
+        if restored := {number for (_, number), records in arrived.items() if is_traffic_signal(records[0])}:
+            held = set(self._publisher.views)
+            self._publisher.follow({number: self._publisher.views[number] for number in held - restored})
+            await self.hold(held)
         if arrived:
             await asyncio.to_thread(self._read, arrived)
             self._publisher.behind = True
