@@ -22,6 +22,7 @@ Item = TypeVar("Item")
 _MOVING = (AskError, MovedError, TryAgainError)  # such a command has had no effect
 _MOVE_PAUSE_S = 0.02
 _SURVEY_LASTS_S = 1.0
+_GUIDE_PATIENCE_S = 3  # every command waits meanwhile, and another server may answer
 
 
 def slot_of(command: Command) -> int:
@@ -86,6 +87,8 @@ class Cluster:
                     self._survey_at = 0.0
                     raise failure
             waiting = [place for place in waiting if isinstance(replies[place], _MOVING)]
+            if any(isinstance(reply, ClusterDownError) for reply in replies):
+                self._guides.rotate(-1)  # this one may be cut off from the majority
             if not waiting or time.monotonic() > deadline:
                 return replies
             await asyncio.sleep(_MOVE_PAUSE_S)
@@ -115,9 +118,12 @@ class Cluster:
         failure: RedisError = ClusterDownError("the cluster's slots have not been assigned")
         for guide in list(self._guides):
             try:
-                (spans,) = await guide.call([("CLUSTER", "SLOTS")])
+                async with asyncio.timeout(_GUIDE_PATIENCE_S):
+                    (spans,) = await guide.call([("CLUSTER", "SLOTS")])
             except RedisError as error:
                 spans = error
+            except TimeoutError:
+                spans = ClusterDownError("no server of the cluster answers")
             if isinstance(spans, RedisError):
                 failure = spans
             elif spans:
