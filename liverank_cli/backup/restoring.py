@@ -69,7 +69,7 @@ def _has_data(graph: KafkaGraph, what: str) -> InputError:
 
 async def _check_empty(graph: KafkaGraph) -> None:
     topics = graph.topics.log, graph.topics.events, graph.topics.traffic, *side_topics(graph)
-    for topic, spans in (await kept_spans(graph, topics)).items():
+    for topic, spans in (await kept_spans(graph.kafka, topics)).items():
         if any(span.stop for span in spans):
             raise _has_data(graph, f"data in {topic}")
     if _NOTE in (await read_origins(graph.kafka)).notes:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from liverank.crawler.journal import Journal
+from liverank.kafka.client import Kafka
 from liverank.kafka.dead_letters import DeadLetter
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.replays import Place, read_replayed
@@ -20,9 +21,9 @@ def side_topics(graph: KafkaGraph) -> dict[str, Journal | SuggestTopics | None]:
     return {suggest.rules: suggest, journal.hosts: journal, journal.orders: journal, graph.topics.dead_letters: None}
 
 
-async def kept_spans(graph: KafkaGraph, topics: Iterable[str]) -> dict[str, list[range]]:
+async def kept_spans(kafka: Kafka, topics: Iterable[str]) -> dict[str, list[range]]:
     """For those of the topics that exist, the offsets that each partition has."""
-    kafka, spans = graph.kafka, {}
+    spans = {}
     found = await find_topics(kafka, topics := list(topics))
     for topic in filter(found.__contains__, topics):
         count = found[topic].partitions
@@ -31,7 +32,7 @@ async def kept_spans(graph: KafkaGraph, topics: Iterable[str]) -> dict[str, list
 
 
 async def read_side_topics(graph: KafkaGraph) -> AsyncIterator[TopicPart]:
-    for topic, spans in (await kept_spans(graph, side_topics(graph))).items():
+    for topic, spans in (await kept_spans(graph.kafka, side_topics(graph))).items():
         async for number, records in graph.kafka.read(topic, dict(enumerate(spans))):
             values = [record.value for record in records]
             if topic == graph.topics.dead_letters:
