@@ -7,13 +7,14 @@ from typing import Any
 
 import typer
 
+_SECRET_ENDINGS = ("token", "password")
 _URL_WITH_PASSWORD = re.compile(r"://.*(@|password=)")
 _variables: dict[str, str] = {}  # by flag
 
 
 def may_be_secret(flag: str, variable: str) -> dict[str, Any]:
     """What the declaration of an option needs for that."""
-    if not flag.endswith(("token", "password")) and flag not in ("--redis", "--archive"):
+    if not flag.endswith(_SECRET_ENDINGS) and flag not in ("--redis", "--archive"):
         return {}
     _variables[flag] = variable
     return {"callback": _hide}
@@ -37,7 +38,7 @@ def split_secrets(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
             words.append(word)
         else:
             value = value if joined else next(rest, "")
-            if flag.endswith(("token", "password")) or _URL_WITH_PASSWORD.search(value):
+            if (value and flag.endswith(_SECRET_ENDINGS)) or _URL_WITH_PASSWORD.search(value):
                 secrets[_variables[flag]] = value
             else:
                 words += [flag, value]

@@ -33,11 +33,10 @@ class SketchReader:
         return (await self._fetch({}))[0]
 
     async def _fetch(self, wanted: Wanted) -> tuple[list[SketchHeader], dict[int, list[bytes]]]:
-        store, pipeline = self._store, self._store.pipeline()
-        for partition in range(len(self._descriptions) or await self._partitions()):
-            key = store.keys.sketches(self._kind, partition)
-            pipeline.execute_command("HMGET", key, HEADER, *wanted.get(partition, ()))
-        replies = await store.execute(pipeline)
+        store, partitions = self._store, range(len(self._descriptions) or await self._partitions())
+        replies = await store.call(
+            [("HMGET", store.keys.sketches(self._kind, n), HEADER, *wanted.get(n, ())) for n in partitions]
+        )
         headers = [decode_sketch_header(reply[0]) for reply in replies if reply[0]]
         if not replies or sum(header.instance == store.instance for header in headers) < len(replies):
             self._descriptions = []

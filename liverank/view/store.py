@@ -98,8 +98,7 @@ class Store:
                     await self.call([("UNLINK", key) for key in found if chosen(key.decode())])
 
     async def get(self, key: str) -> bytes | None:
-        with reaching_redis():
-            value: bytes | None = await self.redis.get(key)
+        value: bytes | None = (await self.call([("GET", key)]))[0]
         return value
 
     async def register(self, definition: Definition) -> None:
@@ -114,10 +113,7 @@ class Store:
             )
 
     async def headers(self, keys: Sequence[str]) -> list[bytes | None]:
-        pipeline = self.pipeline()
-        for key in keys:
-            pipeline.hget(key, HEADER)
-        return await self.execute(pipeline)
+        return await self.call([("HGET", key, HEADER) for key in keys])
 
     async def write(self, writes: Sequence[Write]) -> list[bytes | None]:
         """Makes the writes in order. Returns each table's header afterwards, which tells whether it took."""
