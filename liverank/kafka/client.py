@@ -45,7 +45,8 @@ class Kafka:
         self._producer = AIOKafkaProducer(**self._options, enable_idempotence=True, acks="all")
         # This one never fetches, so its questions do not queue behind a long poll.
         self._offsets = self.consumer()
-        for close in (self.admin.close, self._producer.stop, self._offsets.stop):
+        self._closing.push_async_callback(stop_producer, self._producer)
+        for close in (self.admin.close, self._offsets.stop):
             self._closing.push_async_callback(_close_soon, close)
         try:
             async with self.bounded():
@@ -86,7 +87,7 @@ class Kafka:
     async def extra_producer(self, **options: Any) -> AIOKafkaProducer:
         """For a writer that fills its own batches. It is started, and closes with the rest."""
         producer = AIOKafkaProducer(**self._options, enable_idempotence=True, acks="all", **options)
-        self._closing.push_async_callback(_close_soon, producer.stop)
+        self._closing.push_async_callback(stop_producer, producer)
         async with self.bounded():
             await producer.start()
         return producer
@@ -169,8 +170,16 @@ async def past_trims(read: Callable[[], Awaitable[Result]]) -> Result:
     return await read()
 
 
+async def stop_producer(producer: AIOKafkaProducer) -> None:
+    """Drops what cannot be flushed, which would be retried for ever and arrive behind newer records."""
+    await _close_soon(producer.stop)
+    if sending := producer._sender.sender_task:
+        sending.cancel()
+    await _close_soon(producer.client.close)
+
+
 async def _close_soon(close: Any) -> None:
-    """A producer that cannot reach the broker would wait for ever to flush."""
+    """A client that cannot reach the broker may wait for ever."""
     with suppress(TimeoutError, KafkaError):
         async with asyncio.timeout(2):
             await close()
