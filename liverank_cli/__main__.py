@@ -1,3 +1,3 @@
-from liverank_cli.main import main
+import runpy
 
-main()
+runpy.run_module("liverank_cli.launch", run_name="__main__", alter_sys=True)
