@@ -1,7 +1,8 @@
 """Sends files to Kafka: links to the log, and visits and searches to the traffic topic."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -11,15 +12,28 @@ from rich.progress import Progress
 from liverank.blocks import Wave, waves
 from liverank.errors import UnavailableError
 from liverank.files.inputs import Inputs
-from liverank.graph.changes import Batch
+from liverank.files.traffic import TrafficBatch
+from liverank.graph.changes import REMOVE, UNLINK, Batch, Changes
+from liverank.graph.index import Index
+from liverank.graph.name_table import NameTable
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.members import list_members
+from liverank.names import Names
 from liverank.settings import Settings
 from liverank.traffic.blocks import traffic_waves
-from liverank_cli.output import say
+from liverank_cli.output import print_json, say
+from liverank_cli.replacing import Replacing, report_text
 from liverank_cli.running import with_backend
 from serving.backend import Backend
 from serving.waiting import wait_for_events
+
+
+@dataclass(frozen=True)
+class Plan:
+    replace: bool = False
+    dry_run: bool = False
+    json: bool = False
+    wait_s: float | None = None
 
 
 class _Spool:
@@ -27,19 +41,23 @@ class _Spool:
 
     def __init__(self, file: IO[bytes], partitions: int) -> None:
         self._file, self._partitions = file, partitions
+        self.names = NameTable()
         self.count = 0
-        self.has_links = self.has_traffic = False
+        self.has_traffic = False
 
-    def filling(self, inputs: Inputs) -> Iterator[None]:
-        """Takes one batch a step."""
-        for batch in inputs.links_and_traffic():
-            if isinstance(batch, Batch):
-                self.has_links = True
-                self._add(waves(batch, self._partitions), is_traffic=False)
-            elif batch is not None:
-                self.has_traffic = True
-                self._add(traffic_waves(batch.rows, self._partitions, batch.source, batch.origin), is_traffic=True)
-            yield
+    def add_changes(self, changes: Changes) -> None:
+        """The service drops unused names, so each batch brings all of its own."""
+        mentioned = Index()
+        for ids in (changes.source, changes.target):
+            mentioned.numbers(ids[(changes.action != UNLINK) & (changes.action != REMOVE)])
+        batch = Batch(changes, mentioned.keys, self.names.of(mentioned.keys))
+        self._add(waves(batch, self._partitions), is_traffic=False)
+
+    def add_traffic(self, batch: TrafficBatch) -> None:
+        self.has_traffic = True
+        self._add(traffic_waves(batch.rows, self._partitions, batch.source, batch.origin), is_traffic=True)
+
+    def rewind(self) -> None:
         self._file.seek(0)
 
     def _add(self, cut: Iterator[Wave], is_traffic: bool) -> None:
@@ -55,40 +73,59 @@ class _Spool:
             raise UnavailableError(f"{error}. Some rows may have been taken; it is safe to ingest again") from error
 
 
-def ingest_files(settings: Settings, inputs: Inputs, wait_s: float | None) -> None:
+def ingest_files(settings: Settings, inputs: Inputs, plan: Plan) -> None:
     """Reads all the files before sending anything, so that a bad row leaves the graph as it was."""
     partitions = with_backend(settings, lambda backend: backend.kafka.open()).definition.partitions
-    console = Console(stderr=True)
-    with TemporaryFile(prefix="liverank-") as file, Progress(console=console) as progress:
-        spool, reading = _Spool(file, partitions), progress.add_task("Reading", total=1)
-        for _ in spool.filling(inputs):
-            progress.update(reading, completed=inputs.fraction_read)
-        progress.update(reading, completed=1)
+    with TemporaryFile(prefix="liverank-") as file, Progress(console=Console(stderr=True)) as progress:
+        spool = _Spool(file, partitions)
+        replacing = Replacing(inputs, spool.names) if plan.replace else None
+        _read(inputs, spool, replacing.add if replacing else spool.add_changes, progress)
 
         async def send(backend: Backend) -> None:
-            graph = await backend.kafka.open()
-            for _ in progress.track(range(spool.count), description="Sending"):
+            graph, report = await backend.kafka.open(), None
+            if replacing:
+                comparing = progress.add_task("Comparing", total=None)
+                report = await replacing.compare(graph, (lambda _: None) if plan.dry_run else spool.add_changes)
+                progress.remove_task(comparing)
+            spool.rewind()
+            for _ in () if plan.dry_run else progress.track(range(spool.count), description="Sending"):
                 await spool.send_next(graph)
             progress.stop()
             for account in inputs.accounts:
                 say(account)
-            if wait_s is not None:
-                await _wait(backend, graph, spool, wait_s, console)
+            if report:
+                print_json(report) if plan.json else print(report_text(report), flush=True)
+            if plan.dry_run:
+                say("Nothing was sent, since this is a dry run.")
+            elif plan.wait_s is not None:
+                await _wait(backend, graph, inputs.has_graph, spool.has_traffic, plan.wait_s)
 
         with_backend(settings, send)
 
 
-async def _wait(backend: Backend, graph: KafkaGraph, sent: _Spool, wait_s: float, console: Console) -> None:
+def _read(inputs: Inputs, spool: _Spool, take: Callable[[Changes], None], progress: Progress) -> None:
+    reading = progress.add_task("Reading", total=1)
+    for step in inputs.links_and_traffic():
+        if isinstance(step, Batch):
+            spool.names.add(Names.of(step.ids, step.names))
+            take(step.changes)
+        elif step is not None:
+            spool.add_traffic(step)
+        progress.update(reading, completed=inputs.fraction_read)
+    progress.update(reading, completed=1)
+
+
+async def _wait(backend: Backend, graph: KafkaGraph, has_links: bool, has_traffic: bool, wait_s: float) -> None:
     if not await list_members(graph):
         say("No worker is running for this graph yet. Waiting for one.")
-    awaited = "counts" if sent.has_traffic and not sent.has_links else "ranks"
-    with console.status(f"Waiting for the {awaited}"):
-        if not await wait_for_events(backend.kafka, backend.reader, {}, wait_s, traffic=sent.has_traffic):
-            cause = " (only a stream worker counts visits and searches)" if sent.has_traffic else ""
+    awaited = "counts" if has_traffic and not has_links else "ranks"
+    with Console(stderr=True).status(f"Waiting for the {awaited}"):
+        if not await wait_for_events(backend.kafka, backend.reader, {}, wait_s, traffic=has_traffic):
+            cause = " (only a stream worker counts visits and searches)" if has_traffic else ""
             raise UnavailableError(f"the rows are in Kafka, but {awaited} did not reflect them in {wait_s:g} s{cause}")
     if awaited == "ranks":
         view = await backend.reader.view()
         size = f"{view.pages:,} pages, {view.links:,} links"
         say(f"Ranks reflect the files: {size}, error at most {view.error_bound:.1e}.")
-    if sent.has_traffic:
+    if has_traffic:
         say("Counts reflect the logs.")

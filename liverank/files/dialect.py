@@ -24,12 +24,13 @@ FIELDS = pl.col("fields")
 @dataclass(frozen=True)
 class Dialect:
     separator: str
+    is_literal: bool = False  # no quoting and no comments
 
     def rows(self, text: str, first_line: int) -> tuple[pl.DataFrame, str]:
         """The rows (`line`, `text`, `fields`) that `text` holds, and what remains from a quote that it leaves open."""
         records = numbered_lines(text, first_line)
         rest = ""
-        if '"' in text and self.separator != SPACES and not self._each_is_a_record(records):
+        if '"' in text and self.separator != SPACES and not self.is_literal and not self._each_is_a_record(records):
             records, rest = self._records(text, first_line)
         return records.lazy().with_columns(fields=self._fields(text)).collect(), rest
 
@@ -50,11 +51,11 @@ class Dialect:
             if '"' not in text:
                 return TEXT.str.extract_all(r"[^ \t]+")
             return TEXT.str.extract_all(rf"{QUOTED}(?:[ \t]|$)|[^ \t]+").list.eval(_unquote(pl.element()))
-        if '"' in text:
+        if '"' in text and not self.is_literal:
             fields = (TEXT + self.separator).str.extract_all(f"(?: *{QUOTED} *|[^{self.separator}]*)[{self.separator}]")
             return fields.list.eval(_unquote(pl.element().str.strip_suffix(self.separator)))
         fields = TEXT.str.split(self.separator)
-        padded = not text.isascii() or any(space in text for space in " \t" if space != self.separator)
+        padded = not text.isascii() or any(space in text for space in " \t\v\f" if space != self.separator)
         return fields.list.eval(pl.element().str.strip_chars()) if padded else fields
 
     def _record_pattern(self) -> str:

@@ -16,9 +16,7 @@ CHOOSE = "choose the columns with --source and --target"
 
 def pick_columns(table: Table, flags: Mapping[str, str]) -> dict[str, int]:
     """The place of `source` and `target`, and of `weight` and `type` where the table has them."""
-    picks = {role: _flagged(table, role, flag) for role, flag in flags.items()}
-    if len(set(picks.values())) < len(picks):
-        raise FileError("--source, --target and --weight must be different columns")
+    picks = flagged_columns(table, flags)
     for role in KNOWN_NAMES:
         found = [index for index in known_columns(table.names or [], role) if index not in picks.values()]
         if role not in picks and found:
@@ -26,6 +24,13 @@ def pick_columns(table: Table, flags: Mapping[str, str]) -> dict[str, int]:
     missing = [role for role in ENDS if role not in picks]
     if missing:
         picks.update(zip(missing, _spare_columns(table, picks, len(missing)), strict=False))
+    return picks
+
+
+def flagged_columns(table: Table, flags: Mapping[str, str]) -> dict[str, int]:
+    picks = {role: _flagged(table, role, flag) for role, flag in flags.items()}
+    if len(set(picks.values())) < len(picks):
+        raise FileError("--source, --target and --weight must be different columns")
     return picks
 
 

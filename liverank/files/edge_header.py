@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from liverank.files.clickstream import is_clickstream_header
 from liverank.files.dialect import FIELDS
 from liverank.files.header import Row, recurs, sample
 
@@ -54,6 +55,8 @@ class EdgeSubject:
 
     def is_header(self, fields: Sequence[str]) -> bool:
         if known_columns(fields, "source") and known_columns(fields, "target"):
+            return True
+        if is_clickstream_header(fields):
             return True
         wanted = [flag for flag in self.flags.values() if not flag.isdecimal()]
         return bool(wanted) and len(fields) > 1 and all(named_columns(fields, name) for name in wanted)

@@ -1,17 +1,18 @@
-"""Edge lists, Gephi's included, as batches of links."""
+"""Edge lists, Gephi's and Wikipedia's included, as batches of links."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-import polars as pl
+import numpy as np
 
-from liverank.files.account import counted, skipped_note
-from liverank.files.edge_columns import ENDS, pick_columns, unused_columns_note
+from liverank.files import clickstream
+from liverank.files.account import counted
+from liverank.files.cells import Cells, looked_up
+from liverank.files.edge_columns import pick_columns, unused_columns_note
 from liverank.files.edge_header import EdgeSubject
-from liverank.files.source import Source, display_name, open_source
-from liverank.files.table import Table, table_in
-from liverank.files.values import check_names, parse_weights
+from liverank.files.links import Links, LinkTable
+from liverank.files.table import Table
+from liverank.graph.changes import Changes
 
 
 @dataclass(frozen=True)
@@ -27,47 +28,31 @@ class Columns:
     def are_chosen(self) -> bool:
         return self.source is not None or self.target is not None
 
+    @property
+    def subject(self) -> EdgeSubject:
+        flags = {"source": self.source, "target": self.target, "weight": self.weight}
+        return EdgeSubject({role: flag for role, flag in flags.items() if flag is not None}, self.header)
 
-class EdgeFile:
-    """An edge list at `path`, or on standard input for `-`. Nothing is opened until `batches` is iterated."""
 
-    def __init__(self, path: Path, columns: Columns = Columns()) -> None:
-        self.path = path
-        self.fraction_read = 0.0
-        flags = {"source": columns.source, "target": columns.target, "weight": columns.weight}
-        self._subject = EdgeSubject({role: flag for role, flag in flags.items() if flag is not None}, columns.header)
-        self._rows = self._links = 0
-        self._remarks: list[str] = []
+class EdgeList(LinkTable):
+    def __init__(self, table: Table, subject: EdgeSubject) -> None:
+        super().__init__(table, pick_columns(table, subject.flags) if table.width else {"source": 0, "target": 1})
+        self._subject = subject
+        self._is_undirected = looked_up(lambda kind: kind == "undirected", np.bool_)
 
-    def batches(self) -> Iterator[pl.DataFrame]:
-        """`source`, `target` and, if the file has weights, `weight`, in file order. No batch is empty."""
-        with open_source(self.path) as source:
-            yield from self.read(source)
+    def links_in(self, cells: Cells) -> Links:
+        (source, target), weight = self.pages.ends(cells), self.weights_in(cells)
+        if "type" in self.picks and (both := self._is_undirected(cells, "type") & (source != target)).any():
+            # Each reverse link stays beside its row, since a later row for the same link overrides the weight.
+            after = np.flatnonzero(both) + 1
+            source, target = np.insert(source, after, target[both]), np.insert(target, after, source[both])
+            weight = np.insert(weight, after, weight[both])
+        return Links(self.pages.batch(Changes.links(source, target, weight)))
 
-    def read(self, source: Source) -> Iterator[pl.DataFrame]:
-        """`batches`, for a caller that has opened the file."""
-        self._rows = self._links = 0
-        table = table_in(source, self._subject)
-        picks = pick_columns(table, self._subject.flags) if table.width else {"source": 0, "target": 1}
-        for rows in table.batches(picks):
-            links = _links(rows, table)
-            self._rows += rows.height
-            self._links += links.height
-            self.fraction_read = table.fraction_read
-            if links.height:
-                yield links
-        self._remarks = [remark for remark in self._remarks_on(table, picks) if remark]
-        self.fraction_read = 1.0
-
-    def account(self) -> str:
-        """One line on what was read, kept and skipped."""
-        totals = f"{counted(self._rows, 'row')} read, {counted(self._links, 'link')} kept"
-        return f"{display_name(self.path)}: {'; '.join([totals, *self._remarks])}"
-
-    def _remarks_on(self, table: Table, picks: dict[str, int]) -> Iterator[str | None]:
-        yield skipped_note(table.skipped)
-        if self._links > self._rows:
-            yield f"{counted(self._links - self._rows, 'undirected row')} gave both directions"
+    def remarks(self) -> Iterator[str | None]:
+        table, picks = self.table, self.picks
+        if self.links > self.rows:
+            yield f"{counted(self.links - self.rows, 'undirected row')} gave both directions"
         if table.marked_rows:
             yield f"{counted(table.marked_rows, 'row')} starting with # or % held links, not comments"
         if table.names and not self._subject.is_header(table.names):
@@ -75,20 +60,17 @@ class EdgeFile:
         yield unused_columns_note(table, picks)
 
 
-def _links(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
-    for role in ENDS:
-        check_names(rows, role, table)
-    if "weight" in rows.columns:
-        rows = parse_weights(rows, table)
-    if "type" in rows.columns:
-        rows = _with_reverse_links(rows)
-    return rows.select(role for role in (*ENDS, "weight") if role in rows.columns)
+class Clickstream(LinkTable):
+    """Rows of other types are arrivals from other sites or by search, so `other-google` never becomes a page."""
 
+    def __init__(self, table: Table) -> None:
+        super().__init__(table, clickstream.COLUMNS)
+        self._is_link = looked_up(lambda kind: kind == "link", np.bool_)
 
-def _with_reverse_links(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each reverse link stays beside its row, since a later row for the same link overrides the weight."""
-    source, target = pl.col("source"), pl.col("target")
-    undirected = rows.filter(pl.col("type").str.to_lowercase() == "undirected", source != target)
-    if undirected.is_empty():
-        return rows
-    return pl.concat([rows, undirected.with_columns(source=target, target=source)]).sort("line", maintain_order=True)
+    def links_in(self, cells: Cells) -> Links:
+        rows = np.flatnonzero(self._is_link(cells, "type"))
+        self.table.skipped["row that is not a link|rows that are not links"] += cells.height - len(rows)
+        return Links(self.pages.batch(Changes.links(*self.pages.ends(cells, rows), self.weights_in(cells, rows))))
+
+    def remarks(self) -> Iterator[str]:
+        yield "a Wikipedia clickstream, weighted by clicks"

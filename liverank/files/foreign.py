@@ -5,8 +5,7 @@ import re
 from liverank.files.source import FileError
 
 BINARY_FORMATS = {
-    rb"PK\x03\x04": "an Excel workbook or a zip archive",
-    rb"\xd0\xcf\x11\xe0": "an Excel workbook",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an Excel workbook or a zip archive",
     rb"BZh\d1AY|\xfd7zXZ": "a bzip2 or xz archive",
     rb"%PDF-": "a PDF document",
     rb"(?!\xff\xfe|\xfe\xff)[^\0]*\0": "binary data",
@@ -22,8 +21,6 @@ TEXT_FORMATS = {
 }
 # These are tables, so a user who names the columns can still read them as they stand.
 TABLE_FORMATS = {
-    r'^"?type\W+source\W.*\bdestination\W.*\b(status code|code de statut)\b': "a Screaming Frog export",
-    r"^other-(empty|search|internal|external|other)\t.*\t(external|other)\t\d+$": "a Wikipedia clickstream",
     r"^\S+ \S+ \{'\w+': ": "a NetworkX file with attribute dictionaries",
 }
 

@@ -1,7 +1,6 @@
 """Which files a command names, and what each holds."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -10,35 +9,42 @@ from liverank.files.access_log import LOOKS_LIKE_REQUEST
 from liverank.files.parquet import is_parquet
 from liverank.files.query_layout import headed_layout, is_list_of_queries
 from liverank.files.source import Source
+from liverank.files.web_graph import is_vertex_list
 
-Format = Literal["edges", "warc", "access-log", "queries"]
+Format = Literal["edges", "screaming-frog", "clickstream", "vertices", "events", "warc", "access-log", "queries"]
 
 _ARCHIVE_NAME = re.compile(r"\.(warc|wat)(\.gz|\.zst)?(\.open)?$", re.IGNORECASE)
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _LINES_TO_TRY = 10  # a log that was cut by size starts in the middle of a line
 
 
-def files_in(paths: Iterable[Path]) -> list[Path]:
+def files_in(path: Path) -> list[Path]:
     """A folder stands for the web archives anywhere under it."""
-    return [file for path in paths for file in (_archives_in(path) if str(path) != "-" and path.is_dir() else [path])]
-
-
-def _archives_in(folder: Path) -> list[Path]:
+    if str(path) == "-" or not path.is_dir():
+        return [path]
     # Names that start with a dot are the companions that macOS writes, and unfinished copies.
-    found = sorted(path for path in folder.rglob("[!.]*") if _ARCHIVE_NAME.search(path.name) and path.is_file())
+    found = sorted(file for file in path.rglob("[!.]*") if _ARCHIVE_NAME.search(file.name) and file.is_file())
     if not found:
-        raise InputError(f"{folder} is a folder with no .warc, .warc.gz or .wat.gz file; name other files one by one")
+        raise InputError(f"{path} is a folder with no .warc, .warc.gz or .wat.gz file; name other files one by one")
     return found
 
 
-def recognise(source: Source, *, is_edge_list: bool) -> Format:
-    """`is_edge_list` says that the user has described its columns, which settles any doubt."""
+def recognise(source: Source, *, is_edge_list: bool) -> Format | None:
+    """None for a table of links, whose header and rows tell the rest.
+
+    `is_edge_list` says that the user has described its columns, which settles any doubt.
+    """
     if re.match(rb"WARC/\d\.\d+\r?\n", source.start):
         return "warc"
+    if _JSON.match(source.first_text):
+        return "events"
     if is_edge_list or is_parquet(source.start):
-        return "edges"
+        return None
     lines = source.first_lines
     if any(map(LOOKS_LIKE_REQUEST.match, lines[:_LINES_TO_TRY])):
         return "access-log"
     if any("\0" in line for line in lines):
-        return "edges"
-    return "queries" if headed_layout(lines) or is_list_of_queries(lines) else "edges"
+        return None
+    if is_vertex_list(lines):
+        return "vertices"
+    return "queries" if headed_layout(lines) or is_list_of_queries(lines) else None

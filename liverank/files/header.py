@@ -51,6 +51,7 @@ class CommentRule:
     width: int
     numeric: bool
     spaced: bool
+    has_comments: bool
 
     @classmethod
     def fitting(cls, rows: pl.DataFrame, dialect: Dialect, min_fields: int) -> "CommentRule":
@@ -58,9 +59,11 @@ class CommentRule:
         shaped = unmarked or sample(rows.filter(~TEXT.str.contains(f"^{COMMENT}$")))[-1:]
         numeric = bool(unmarked) and all(field.isdigit() for row in unmarked for field in row.fields[:min_fields])
         width = max((len(row.fields) for row in shaped), default=0)
-        return cls(min_fields, width, numeric, dialect.separator == SPACES)
+        return cls(min_fields, width, numeric, dialect.separator == SPACES, not dialect.is_literal)
 
     def matches(self) -> pl.Expr:
+        if not self.has_comments:
+            return TEXT.is_null()
         comment = TEXT.str.contains(f"^{COMMENT}$") | (FIELDS.list.len() < self.min_fields)
         if self.spaced:
             comment |= (FIELDS.list.len() > self.width) | self.numeric

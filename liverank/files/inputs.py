@@ -1,21 +1,38 @@
 """All the files of one command, each through the reader that its content calls for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-from liverank.file_batches import event_batches, link_batch
+import numpy as np
+import polars as pl
+
+from liverank.errors import InputError
+from liverank.events import now_ms
+from liverank.file_batches import event_batches
+from liverank.files import clickstream, screaming_frog, workbook
 from liverank.files.access_log import AccessLog
-from liverank.files.captures import Archive
-from liverank.files.crawl import Crawl
-from liverank.files.edge_profile import profiled
-from liverank.files.edges import Columns, EdgeFile
+from liverank.files.edges import Clickstream, Columns, EdgeList
+from liverank.files.event_lines import EventLines
 from liverank.files.formats import Format, files_in, recognise
+from liverank.files.links import Links, LinkTable
+from liverank.files.parquet import FrameTable
+from liverank.files.positions import position_weights
 from liverank.files.query_log import QueryLog
-from liverank.files.source import FileError, Source, display_name, open_source
-from liverank.files.traffic import TrafficBatch, search_batches, visit_batches
-from liverank.graph.changes import Batch
+from liverank.files.source import FileError, Source, display_name, named_errors, open_source
+from liverank.files.survey import Survey
+from liverank.files.table import Table, table_in
+from liverank.files.traffic import TrafficBatch, event_traffic, search_batches, visit_batches
+from liverank.files.web_graph import VertexEdges, Vertices, holds_ids
+from liverank.graph.admission import Admission
+from liverank.graph.changes import Batch, Changes
 from liverank.web.profiles import Profile
+
+if TYPE_CHECKING:
+    from liverank.files.crawl import Crawl
+
+Step = Batch | TrafficBatch | None  # None marks progress through a file whose links come only at the end
 
 _LOGS = {"access-log": "an access log", "queries": "a query log"}
 
@@ -26,82 +43,180 @@ class Options:
     profile: Profile | None = None
     format: Format | None = None
     site: str | None = None
+    level: Literal["page", "host", "domain"] = "page"
+    positions: Mapping[str, float] | None = None  # weigh links by position: these weights, and else the defaults
+    sheet: str | None = None
 
 
 class Inputs:
-    """Read once, by `links` or by `links_and_traffic`. `accounts` then has a line for each file."""
+    """Read once, by `links` or by `links_and_traffic`. `accounts` then has a line for each file.
 
-    def __init__(self, paths: Iterable[Path], options: Options) -> None:
-        self.paths = files_in(paths)
+    A batch may leave out the names that an earlier one had.
+    """
+
+    def __init__(self, inputs: Iterable[Path | pl.DataFrame], options: Options) -> None:
+        self._inputs = [each for given in inputs for each in (files_in(given) if isinstance(given, Path) else [given])]
+        self.paths = [each for each in self._inputs if isinstance(each, Path)]
+        self.options = options
         self.accounts: list[str] = []
-        self._options = options
+        self.admission = Admission()  # with the time of each page's newest version
+        self.has_graph = False  # whether any file was of a kind that holds links, and not empty
+        self._positions = None if options.positions is None else position_weights(options.positions)
+        self._has_export = False
         self._files_done = 0
         self._source: Source | None = None
-        self._crawl = Crawl(options.profile or "site")
+        self._crawl: Crawl | None = None
         self._crawl_is_unsent = False
-        self._unprofiled: list[Batch] = []
+        self._survey: Survey | None = None
+        self._vertices = Vertices(as_urls=options.level != "page")
 
     @property
     def fraction_read(self) -> float:
         source = self._source
-        return (self._files_done + (source.fraction_read if source else 0.0)) / len(self.paths)
+        return (self._files_done + (source.fraction_read if source else 0.0)) / len(self._inputs)
 
     def links(self) -> Iterator[Batch]:
         """Refuses a log, which holds none."""
-        return (batch for batch in self._batches(takes_logs=False) if isinstance(batch, Batch))
+        return (step for step in self._at_level(takes_logs=False) if isinstance(step, Batch))
 
-    def links_and_traffic(self) -> Iterator[Batch | TrafficBatch | None]:
-        """None marks progress through an archive, whose links come only at the end."""
-        return self._batches(takes_logs=True)
+    def links_and_traffic(self) -> Iterator[Step]:
+        return self._at_level(takes_logs=True)
 
-    def _batches(self, takes_logs: bool) -> Iterator[Batch | TrafficBatch | None]:
-        columns = self._options.columns
-        for path in self.paths:
-            with open_source(path) as self._source:
-                kind = self._options.format or recognise(self._source, is_edge_list=columns.are_chosen)
-                if kind in _LOGS and not takes_logs:
-                    raise FileError(
-                        f"this looks like {_LOGS[kind]}, which has no links to rank; `liverank ingest` counts it. "
-                        "If it is an edge list, pass --format edges"
-                    )
-                yield from self._read(kind, path, self._source)
+    def _at_level(self, takes_logs: bool) -> Iterator[Step]:
+        if self.options.level == "page":
+            yield from self._steps(takes_logs)
+        else:
+            from liverank.levels import batches_at  # slow to import
+
+            batches = (step for step in self._steps(takes_logs=False) if isinstance(step, Batch))
+            yield from batches_at(self.options.level, batches, self.accounts)
+
+    def _steps(self, takes_logs: bool) -> Iterator[Step]:
+        for each in self._vertices_first():
+            if isinstance(each, Path):
+                with open_source(each) as self._source:
+                    yield from self._read(display_name(each), self._source, takes_logs)
+            else:
+                with named_errors("the frame"):
+                    yield from self._table("the frame", FrameTable(each.lazy()))
             self._source, self._files_done = None, self._files_done + 1
+        if self._positions is not None and not self._has_export:
+            raise InputError("--position-weight needs a Screaming Frog export: no other file says where a link stands")
+        if self._vertices and not self._vertices.have_edges:
+            raise InputError(
+                "these look like the vertices of a Common Crawl web graph; name its edges file too (after them, if "
+                "they come from a pipe), or pass --format edges if they are links"
+            )
         yield from self._crawled()
-        if self._unprofiled and self._options.profile:
-            batch, account = profiled(self._unprofiled, self._options.profile)
-            self.accounts.append(account)
-            if len(batch.ids):
-                yield batch
+        yield from self._surveyed()
+        yield from self._vertices.declarations()
 
-    def _read(self, kind: Format, path: Path, source: Source) -> Iterator[Batch | TrafficBatch | None]:
-        reader: Archive | AccessLog | QueryLog
-        if kind == "edges":
-            yield from self._crawled()
-            yield from self._edges(EdgeFile(path, self._options.columns), source)
-            return
+    def _vertices_first(self) -> list[Path | pl.DataFrame]:
+        def is_later(each: Path | pl.DataFrame) -> bool:
+            if not isinstance(each, Path) or str(each) == "-" or not each.is_file():  # a pipe can be read only once
+                return True
+            with open_source(each) as source:
+                return recognise(source, is_edge_list=self.options.columns.are_chosen) != "vertices"
+
+        return sorted(self._inputs, key=is_later) if len(self._inputs) > 1 and not self.options.format else self._inputs
+
+    def _read(self, name: str, source: Source, takes_logs: bool) -> Iterator[Step]:
+        options = self.options
+        if workbook.is_workbook(source.start):
+            with source.rewritten() as text:
+                self.accounts.append(f"{name}: {workbook.write_as_text(source.on_disk(), options.sheet, text)}")
+        kind = options.format or recognise(source, is_edge_list=options.columns.are_chosen)
+        if kind in _LOGS and not takes_logs:
+            raise FileError(
+                f"this looks like {_LOGS[kind]}, which has no links to rank; `liverank ingest` counts it, without "
+                "--level. If it is an edge list, pass --format edges"
+            )
+        self.has_graph |= kind not in (*_LOGS, "events") and bool(source.first_text.strip())
         if kind == "warc":
-            reader, self._crawl_is_unsent = Archive(source), True
-            for count, capture in enumerate(reader.captures()):
-                self._crawl.add(capture)
-                if count % 100 == 0:
-                    yield None
+            account = yield from self._archive(source)
+        elif kind == "events":
+            account = yield from self._events(EventLines(source, takes_logs))
+        elif kind == "vertices":
+            account = self._vertices.read(source)
         elif kind == "access-log":
-            yield from visit_batches(reader := AccessLog(source, self._options.site))
+            yield from visit_batches(visits := AccessLog(source, options.site))
+            account = visits.account()
+        elif kind == "queries":
+            yield from search_batches(searches := QueryLog(source))
+            account = searches.account()
         else:
-            yield from search_batches(reader := QueryLog(source))
-        self.accounts.append(f"{display_name(path)}: {reader.account()}")
+            yield from self._table(name, table_in(source, options.columns.subject))
+            return
+        self.accounts.append(f"{name}: {account}")
 
-    def _edges(self, file: EdgeFile, source: Source) -> Iterator[Batch]:
-        batches = map(link_batch, file.read(source))
-        if self._options.profile in (None, "raw"):
-            yield from batches
+    def _reader(self, table: Table) -> LinkTable:
+        kind, columns = self.options.format, self.options.columns
+        if kind == "screaming-frog" or (not kind and screaming_frog.is_export(table)):
+            self._has_export = True
+            return screaming_frog.Export(table, columns.subject.flags, self._positions)
+        is_open = not kind and not columns.are_chosen
+        if kind == "clickstream" or (is_open and clickstream.is_clickstream(table.names, table.sample)):
+            return Clickstream(table)
+        if self._vertices and holds_ids(table):
+            return VertexEdges(table, columns.subject, self._vertices)
+        return EdgeList(table, columns.subject)
+
+    def _table(self, name: str, table: Table) -> Iterator[Step]:
+        reader = self._reader(table)
+        profile = self.options.profile or ("site" if isinstance(reader, screaming_frog.Export) else "raw")
+        yield from self._crawled()
+        if profile == "raw":
+            yield from self._surveyed()
+            yield from (batch for links in reader.read() for batch in _as_given(links))
         else:
-            self._unprofiled += batches  # which hosts were crawled is known only after the last file
-        self.accounts.append(file.account())
+            self._survey = self._survey or Survey(profile)
+            for links in reader.read():
+                self._survey.add(links)
+                yield None
+        self.accounts.append(f"{name}: {reader.account()}")
+
+    def _events(self, reader: EventLines) -> Generator[Step, None, str]:
+        yield from self._crawled()
+        yield from self._surveyed()
+        yield from map(self._current, reader.batches())
+        yield from event_traffic(reader)
+        self.has_graph |= reader.has_changes
+        return reader.account() + ("; events count as given under any profile" if self.options.profile else "")
+
+    def _archive(self, source: Source) -> Generator[Step, None, str]:
+        from liverank.files.captures import Archive  # slow to import
+        from liverank.files.crawl import Crawl
+
+        yield from self._surveyed()
+        self._crawl, self._crawl_is_unsent = self._crawl or Crawl(self.options.profile or "site"), True
+        archive = Archive(source)
+        for count, capture in enumerate(archive.captures()):
+            self._crawl.add(capture)
+            if count % 100 == 0:
+                yield None
+        return archive.account()
 
     def _crawled(self) -> Iterator[Batch]:
         """Archives wait for one another, since a redirect in a later one changes the links of an earlier one."""
-        if self._crawl_is_unsent:
+        if self._crawl and self._crawl_is_unsent:
             self._crawl_is_unsent = False
-            yield from event_batches(self._crawl.events())
+            yield from map(self._current, event_batches(self._crawl.events()))
             self.accounts.append(self._crawl.account())
+
+    def _surveyed(self) -> Iterator[Batch]:
+        """So do tables under a profile, which also needs all of them to tell which hosts were crawled."""
+        if survey := self._survey:
+            self._survey = None
+            yield from survey.batches()
+            self.accounts.append(survey.account())
+
+    def _current(self, batch: Batch) -> Batch:
+        """Without the versions of a page that the service would find too old."""
+        return batch._replace(changes=self.admission.current(batch.changes, now_ms()))
+
+
+def _as_given(links: Links) -> Iterator[Batch]:
+    """A redirect is a page with one link."""
+    yield links.batch
+    if links.redirects and len(links.redirects[0]):
+        yield Batch(Changes.links(*links.redirects), np.zeros(0, np.uint64), [])

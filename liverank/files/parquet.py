@@ -1,4 +1,4 @@
-"""A Parquet file as batches of chosen columns."""
+"""A Parquet file, or a frame in memory, as batches of chosen columns."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -7,10 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
+from liverank.files.cells import Cells, FrameCells
 from liverank.files.header import Row
 from liverank.files.source import FileError
 
-BATCH_ROWS = 1_000_000
+BATCH_ROWS = 250_000
+_SAMPLE_ROWS = 100
+_NAMES = ("source", "target", "page")
 
 
 def is_parquet(start: bytes) -> bool:
@@ -18,20 +21,25 @@ def is_parquet(start: bytes) -> bool:
     return start.startswith(b"PAR1") and (start[4:5] == b"\x15" or b"\0" in start)
 
 
-class ParquetTable:
+def parquet_table(path: Path) -> "FrameTable":
+    with _readable():
+        return FrameTable(pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False))
+
+
+class FrameTable:
     unit = "row"
     separator = None
     marked_rows = 0
-    has_quotes = False
 
-    def __init__(self, path: Path) -> None:
-        with _readable():
-            self._frame = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-            self._schema = self._frame.collect_schema()
-            self._height: int = self._frame.select(pl.len()).collect().item()
+    def __init__(self, frame: pl.LazyFrame) -> None:
+        self._frame, self._schema = frame, frame.collect_schema()
+        self._height: int = frame.select(pl.len()).collect().item()
         self.names = self._schema.names()
         self.width = len(self.names)
-        self.sample: list[Row] = []
+        top = frame.head(_SAMPLE_ROWS).collect().iter_rows()
+        self.sample = [
+            Row(row, ["" if cell is None else str(cell) for cell in cells]) for row, cells in enumerate(top, 1)
+        ]
         self.skipped: Counter[str] = Counter()
         self.fraction_read = 0.0
 
@@ -45,13 +53,16 @@ class ParquetTable:
                 rows_read += batch.height
                 self.fraction_read = rows_read / max(self._height, 1)
 
+    def cells(self, picks: Mapping[str, int]) -> Iterator[Cells]:
+        return map(FrameCells, self.batches(picks))
+
     def _column(self, role: str, index: int) -> pl.Expr:
         name, dtype = self.names[index], self._schema.dtypes()[index]
         is_text = dtype in (pl.String, pl.Categorical, pl.Enum, pl.Binary, pl.Null)
         is_exact = dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0)
-        if is_text or is_exact or (role == "weight" and dtype.is_numeric()):
+        if is_text or is_exact or (role not in _NAMES and (dtype.is_numeric() or dtype == pl.Boolean)):
             return pl.nth(index).cast(pl.String).fill_null("")
-        wanted = "numbers" if role == "weight" else "strings or integers"
+        wanted = "strings or integers" if role in _NAMES else "numbers or words"
         raise FileError(f"column {name!r} holds {dtype}, but the {role} column must hold {wanted}")
 
 

@@ -1,5 +1,6 @@
 """Ranks written as CSV or Parquet."""
 
+import io
 import os
 import shutil
 import sys
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, Literal
 
 import polars as pl
 
@@ -16,9 +17,10 @@ from liverank.errors import InputError, LiverankError
 # CSV under one of these names would mislead whatever opens it.
 OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".html", ".pdf"}
 OTHER_FORMATS |= {".arrow", ".feather", ".gexf", ".graphml", ".gz", ".zst", ".bz2", ".xz", ".zip"}
-FORMULA = r"^(?:\s*[=+@-]|[\t\r])"
+FORMULA = r"^'*(?:\s*[=+@-]|[\t\r])"  # also one with apostrophes of its own, so that `unescaped` can tell
 NEGATIVE_NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
-CSV_SLICE_ROWS = 250_000
+CSV_SLICE_ROWS = 100_000
+_NEEDS_QUOTES = r"^[\s#]|^%(?:$|[^[:xdigit:]])|\s$|[;\t]\s*[=+@-]"
 
 
 def check_writable(out: Path) -> None:
@@ -64,7 +66,22 @@ def write_csv(ranks: pl.DataFrame, file: IO[bytes]) -> None:
     safe = pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
     # Python does the writing, so that a closed pipe is a BrokenPipeError and any object with `write` will do.
     for start in range(0, max(ranks.height, 1), CSV_SLICE_ROWS):
-        file.write(ranks.slice(start, CSV_SLICE_ROWS).with_columns(safe).write_csv(include_header=not start).encode())
+        rows, quoting = ranks.slice(start, CSV_SLICE_ROWS), _quoting(ranks.slice(start, CSV_SLICE_ROWS))
+        rows.with_columns(safe).write_csv(text_file := io.BytesIO(), include_header=not start, quote_style=quoting)
+        file.write(text_file.getvalue())
+
+
+def _quoting(rows: pl.DataFrame) -> Literal["necessary", "non_numeric"]:
+    """Without quotes, readers take some names for comments and trim others, and where a spreadsheet splits rows at
+    semicolons or tabs, a formula could start in the middle of a name.
+    """
+    names = (column.cast(pl.String) for column in rows.select(pl.col(pl.String, pl.Categorical)))
+    return "non_numeric" if any(column.str.contains(_NEEDS_QUOTES).any() for column in names) else "necessary"
+
+
+def unescaped(names: pl.Expr) -> pl.Expr:
+    """The names that `write_csv` was given."""
+    return pl.when(names.str.contains(FORMULA)).then(names.str.strip_prefix("'")).otherwise(names)
 
 
 def _is_stream(out: Path) -> bool:

@@ -8,6 +8,7 @@ import polars as pl
 
 from liverank.files.edge_header import NUMBER, key
 from liverank.files.header import Row
+from liverank.files.ranks import unescaped
 from liverank.files.source import FileError
 from liverank.files.table import Table, open_table
 from liverank.files.values import TOTAL, check_names, parse_weights
@@ -33,9 +34,11 @@ def read_seeds(path: Path) -> dict[str, float]:
     with open_table(path, _SeedSubject()) as table:
         for rows in table.batches(_pick_columns(table)):
             check_names(rows, "page", table)
+            if table.separator and _are_ranks(table.names or []):
+                rows = rows.with_columns(page=unescaped(pl.col("page")))
             rows = parse_weights(rows, table) if "weight" in rows.columns else rows.with_columns(weight=1.0)
             for line, page, weight in rows.select("line", "page", "weight").iter_rows():
-                if seeds and TOTAL.fullmatch(page):
+                if seeds and TOTAL.fullmatch(page) and not _are_ranks(table.names or []):
                     raise FileError(
                         f"{table.unit} {line}, {page!r}, looks like the total of the rows above it; "
                         "delete it, or move it to the top if it is a page"
@@ -46,7 +49,14 @@ def read_seeds(path: Path) -> dict[str, float]:
     return seeds
 
 
+def _are_ranks(names: Sequence[str]) -> bool:
+    """As `--out` writes them. In another list, a rank may be a place, where 1 is the best."""
+    return list(names[:3]) == ["page", "rank", "score"]
+
+
 def _known_columns(names: Sequence[str]) -> dict[str, int]:
+    if _are_ranks(names):
+        return {"page": 0, "weight": 1}
     return {role: at for at, name in enumerate(names) for role in NAMES if re.fullmatch(NAMES[role], key(name))}
 
 

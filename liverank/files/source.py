@@ -11,9 +11,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, repeat
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, cast
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Any, cast
 
+import numpy as np
+
+from liverank.arrays import Bytes, with_room
 from liverank.errors import InputError
 
 if sys.version_info >= (3, 14):
@@ -24,6 +27,9 @@ else:
 START_BYTES = 2**16
 GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGICS = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # pzstd starts with a skippable frame
+UNREADABLE = "\uffff"  # stands for bytes that are not UTF-8, which matter only in a column that is used
+
+codecs.register_error("liverank", lambda error: (UNREADABLE, cast(UnicodeDecodeError, error).end))
 
 
 class FileError(InputError):
@@ -69,6 +75,7 @@ class Source:
             packed = gzip.GzipFile(fileobj=self.stream) if self.start[:2] == GZIP_MAGIC else zstd.ZstdFile(self.stream)
             self._path, self._content = None, _Meter(packed)
             self.stream = io.BufferedReader(self._content, START_BYTES)
+        self._is_utf16 = self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
     @property
     def start(self) -> bytes:
@@ -76,10 +83,13 @@ class Source:
         return self.stream.peek()
 
     @property
+    def first_text(self) -> str:
+        return self.start.decode(self._encoding, "replace").replace("\ufeff", "")
+
+    @property
     def first_lines(self) -> list[str]:
         """The whole lines of `start`, for telling what the file is."""
-        text = self.start.decode(self._encoding, "replace").replace("\ufeff", "")
-        lines = re.split(r"\r\n?|\n", text)
+        lines = re.split(r"\r\n?|\n", self.first_text)
         return lines[:-1] if len(self.start) == START_BYTES else lines
 
     @property
@@ -99,6 +109,44 @@ class Source:
             piece = piece.replace("\ufeff", "")  # files joined with `cat` have byte-order marks in the middle too
             yield piece if piece.endswith("\n") else piece + "\n"
 
+    def block(self, size: int, padding: int) -> Bytes | None:
+        """The next `size` bytes or so as UTF-8, to a line's end, and then `padding` zeros. None at the end."""
+        self._transcode()
+        block = np.empty(size + START_BYTES, np.uint8)
+        if not (filled := self.stream.readinto(block[:size].data)):
+            return None
+        rest = self._rest_of_line()
+        if (rest[-1] if rest else block[filled - 1]) not in b"\r\n":
+            rest += b"\n"
+        end = filled + len(rest) + padding
+        block = with_room(block, end)[:end]
+        block[filled:] = np.frombuffer(rest + bytes(padding), np.uint8)
+        return block
+
+    @contextmanager
+    def rewritten(self) -> Iterator[IO[bytes]]:
+        """What is written to this file becomes the content."""
+        file = self._cleanup.enter_context(TemporaryFile(prefix="liverank-"))  # noqa: SIM115
+        yield file
+        self._path, self._size_bytes, self._stored = None, file.tell(), _Meter(cast(io.BufferedIOBase, file))
+        file.seek(0)
+        self.stream = io.BufferedReader(self._stored, START_BYTES)
+
+    def _transcode(self) -> None:
+        if self._is_utf16:
+            with self.rewritten() as file:
+                file.writelines(piece.encode() for piece in self.text(2**20, errors="strict"))
+            self._is_utf16 = False
+
+    def _rest_of_line(self) -> bytes:
+        parts = []
+        while ahead := self.stream.peek():
+            end = re.search(rb"\n|\r(?=[^\n])", ahead)
+            parts.append(self.stream.read(end.end() if end else len(ahead)))
+            if end:
+                break
+        return b"".join(parts)
+
     def on_disk(self) -> Path:
         """The content as a regular file, for readers that must seek."""
         if self._path is not None:
@@ -110,7 +158,12 @@ class Source:
 
     @property
     def _encoding(self) -> str:
-        return "utf-16" if self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+        return "utf-16" if self._is_utf16 else "utf-8"
+
+
+def decoded(data: Bytes) -> str:
+    """Files that were joined with `cat` have byte-order marks in the middle too."""
+    return str(data.data, "utf-8", "liverank").replace("\ufeff", "")
 
 
 def display_name(path: Path) -> str:
@@ -120,18 +173,22 @@ def display_name(path: Path) -> str:
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
     """Opens `path`, or standard input for `-`. Any fault in reading it becomes an InputError that names it."""
-    name = display_name(path)
+    with named_errors(display_name(path)), ExitStack() as cleanup:
+        source = Source(path, cleanup)
+        try:
+            yield source
+        except FileError:
+            if not source.cut_off:  # which would be the cause
+                raise
+            raise EOFError("it ends too soon") from None
+        if source.cut_off and not source.may_be_cut_off:
+            raise EOFError("it ends too soon")
+
+
+@contextmanager
+def named_errors(name: str) -> Iterator[None]:
     try:
-        with ExitStack() as cleanup:
-            source = Source(path, cleanup)
-            try:
-                yield source
-            except FileError:
-                if not source.cut_off:  # which would be the cause
-                    raise
-                raise EOFError("it ends too soon") from None
-            if source.cut_off and not source.may_be_cut_off:
-                raise EOFError("it ends too soon")
+        yield
     except FileError as error:
         raise InputError(f"{name}: {error}") from error
     except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:

@@ -5,20 +5,24 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from liverank.files.dialect import FIELDS, SPACES, TEXT
+from liverank.arrays import Bytes
+from liverank.files.ahead import mapped_ahead
+from liverank.files.cells import Cells, FrameCells, ScannedCells
+from liverank.files.clickstream import is_raw_clickstream
+from liverank.files.dialect import FIELDS, SPACES, TEXT, Dialect
 from liverank.files.foreign import refuse_binary, refuse_foreign_text
 from liverank.files.header import IS_MARKED, CommentRule, Subject, find_header, sample
-from liverank.files.parquet import ParquetTable, is_parquet
-from liverank.files.plain import plain_rows
+from liverank.files.parquet import FrameTable, is_parquet, parquet_table
+from liverank.files.scan import PADDING, Fields, key_of, scan
 from liverank.files.separator import declared_dialect, detect_dialect
-from liverank.files.source import FileError, Source, open_source
+from liverank.files.source import FileError, Source, decoded, open_source
 
-BATCH_CHARACTERS = 8 * 2**20
-HEAD_CHARACTERS = 2**20
-FIRST_BATCH_CHARACTERS = 2 * 2**20  # small, since it never takes the quick way
-HEAD_ROWS = 100_000
+BLOCK_BYTES = 8 * 2**20
+BLOCK_ROWS = 250_000  # or so; short rows take more memory as changes than as text
+HEAD_BYTES = 2**18  # small, since it never takes the quick way
 SIGNATURE_CHARACTERS = 2_000
 
 
@@ -32,26 +36,27 @@ class TextTable:
         self._subject = subject
         self.skipped: Counter[str] = Counter()
         self.marked_rows = 0
-        self.has_quotes = False
-        self._pieces = source.text(BATCH_CHARACTERS, min(FIRST_BATCH_CHARACTERS, BATCH_CHARACTERS))
-        text = next(self._pieces, "\n")
+        head = source.block(min(HEAD_BYTES, BLOCK_BYTES), PADDING)
+        text = "\n" if head is None else _text(head)
+        self._block_bytes = min(BLOCK_BYTES, BLOCK_ROWS * len(text) // text.count("\n"))
         refuse_foreign_text(text[:SIGNATURE_CHARACTERS], columns_chosen=subject.columns_chosen)
-        head = text[: text.find("\n", HEAD_CHARACTERS) + 1 or None]
-        if dialect := declared_dialect(head):
+        if dialect := declared_dialect(text):
             text = "# " + text
+        elif is_raw_clickstream(text):
+            dialect = Dialect("\t", is_literal=True)
         else:
-            dialect = detect_dialect(head, subject.is_header, spaces=subject.min_fields > 1)
+            dialect = detect_dialect(text, subject.is_header, spaces=subject.min_fields > 1)
         self.separator: str | None = dialect.separator
         self._dialect, self._line, self._rest = dialect, 1, ""
 
         first = self._rows(text)
-        header = find_header(first.head(HEAD_ROWS), dialect, subject)
+        header = find_header(first, dialect, subject)
         self.names = header.fields if header else None
         if header:
             self._skip_titles(first.filter(pl.col("line") < header.line))
             first = first.filter(pl.col("line") > header.line)
-        self._comments = CommentRule.fitting(first.head(HEAD_ROWS), dialect, subject.min_fields)
-        self.sample = sample(first.head(HEAD_ROWS).filter(~self._comments.matches()))
+        self._comments = CommentRule.fitting(first, dialect, subject.min_fields)
+        self.sample = sample(first.filter(~self._comments.matches()))
         self.width = len(self.names) if self.names else max((len(row.fields) for row in self.sample), default=0)
         self._first = first
 
@@ -62,13 +67,33 @@ class TextTable:
     def batches(self, picks: Mapping[str, int]) -> Iterator[pl.DataFrame]:
         """`line` and each picked column as String, null where a row is too short to have it."""
         yield self._picked(self._first, picks)
-        for piece in self._pieces:
-            plain = None if self._rest else plain_rows(piece, self._dialect, self.width, picks, self.names)
-            if plain is None:
-                yield self._picked(self._rows(piece), picks)
+        for block in self._blocks():
+            yield self._picked(self._rows(_text(block)), picks)
+        self._check_closed()
+
+    def cells(self, picks: Mapping[str, int]) -> Iterator[Cells]:
+        """`batches`, the quick way wherever that gives the same. No row of data leaves the first pick empty."""
+        yield FrameCells(self._picked(self._first, picks))
+        columns, name = list(picks.values()), self.names and self.names[next(iter(picks.values()))]
+        header_keys = [np.uint64(key_of(spelling)) for spelling in (name, f'"{name}"')] if name else []
+
+        def scanned(block: Bytes) -> tuple[Fields, int] | None:
+            found = scan(block, self._dialect, self.width, columns)
+            return None if not found or any(key in found[0].key[0] for key in header_keys) else found
+
+        for block, found in mapped_ahead(scanned, self._blocks()):
+            if found and not self._rest:
+                yield ScannedCells(block, found[0], list(picks), self._line, self._dialect)
+                self._line += found[1]
             else:
-                first_line, self._line = self._line, self._line + plain.height
-                yield plain.select(pl.int_range(first_line, self._line).alias("line"), pl.all())
+                yield FrameCells(self._picked(self._rows(_text(block)), picks))
+        self._check_closed()
+
+    def _blocks(self) -> Iterator[Bytes]:
+        while (block := self._source.block(self._block_bytes, PADDING)) is not None:
+            yield block
+
+    def _check_closed(self) -> None:
         if self._rest:
             raise self._open_quote()
 
@@ -81,7 +106,6 @@ class TextTable:
 
     def _rows(self, piece: str) -> pl.DataFrame:
         text = self._rest + piece
-        self.has_quotes |= '"' in text
         rows, self._rest = self._dialect.rows(text, self._line)
         if rows.is_empty():
             raise self._open_quote()  # one that stays open for a whole batch will not be closed
@@ -95,10 +119,10 @@ class TextTable:
         self.skipped["title row"] += self._skip(rows, IS_MARKED, "comment").height
 
     def _without_comments(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if not rows.select(IS_MARKED.any()).item():
+        if self._dialect.is_literal or not rows.select(IS_MARKED.any()).item():
             return rows
         rows = self._skip(rows, self._comments.matches(), "comment")
-        marked = rows.filter(IS_MARKED)
+        marked = rows.filter(IS_MARKED, ~TEXT.str.contains("^%[C-F].%"))  # an encoded name needs no remark
         self.marked_rows += marked.height
         prose = marked.filter(FIELDS.list.first().str.contains(r"^(?:#|%[[:xdigit:]]?[^[:xdigit:]]).*\s"))
         if prose.height and self.separator != SPACES:
@@ -120,6 +144,11 @@ class TextTable:
         return rows.filter(~skip) if skip.any() else rows
 
 
+def _text(block: Bytes) -> str:
+    text = decoded(block[:-PADDING])
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def _check_width(rows: pl.DataFrame, width: int) -> None:
     if not (rows["fields"].list.len() > width).any():
         return
@@ -132,12 +161,12 @@ def _check_width(rows: pl.DataFrame, width: int) -> None:
         )
 
 
-Table = TextTable | ParquetTable
+Table = TextTable | FrameTable
 
 
 def table_in(source: Source, subject: Subject) -> Table:
     if is_parquet(source.start):
-        return ParquetTable(source.on_disk())
+        return parquet_table(source.on_disk())
     refuse_binary(source.start)
     return TextTable(source, subject)
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from liverank.events import canonical_address, now_ms
 from liverank.files.access_log import AccessLog
+from liverank.files.event_lines import EventLines
 from liverank.files.log_identity import Stretch, growing, whole
 from liverank.files.query_log import QueryLog
 from liverank.graph.changes import Origin
@@ -36,6 +37,20 @@ def search_batches(log: QueryLog) -> Iterator[TrafficBatch]:
         time_ms, weight = rows["time_ms"].fill_null(read_ms).to_numpy(), rows["weight"].to_numpy()
         public = np.full(rows.height, log.is_public)
         yield _batch(Searches(time_ms, _texts(rows["query"]), _texts(rows["visitor"]), weight, public), stretch)
+
+
+def event_traffic(events: EventLines) -> Iterator[TrafficBatch]:
+    for stretch in _stretches(events.visits):
+        time_ms, *texts = stretch.rows.fill_null(events.read_ms)
+        yield _batch(Visits(time_ms.to_numpy(), *map(_texts, texts)), stretch)
+    for stretch in _stretches(events.searches):
+        time_ms, query, visitor = stretch.rows.fill_null(events.read_ms)
+        weight, public = np.ones(len(query)), np.zeros(len(query), np.bool_)
+        yield _batch(Searches(time_ms.to_numpy(), _texts(query), _texts(visitor), weight, public), stretch)
+
+
+def _stretches(batches: list[pl.DataFrame]) -> Iterator[Stretch]:
+    return (whole if any(batch["time_ms"].has_nulls() for batch in batches) else growing)(batches)
 
 
 def _batch(rows: Visits | Searches, stretch: Stretch) -> TrafficBatch:

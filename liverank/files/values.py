@@ -5,8 +5,7 @@ from typing import Protocol
 
 import polars as pl
 
-from liverank.files.source import FileError
-from liverank.files.table import Table
+from liverank.files.source import UNREADABLE, FileError
 from liverank.limits import MAX_NAME_LENGTH, MAX_WEIGHT
 
 WEIGHT = pl.col("weight")
@@ -22,15 +21,19 @@ class Layout(Protocol):
     def separator(self) -> str | None: ...
 
 
-def check_names(batch: pl.DataFrame, role: str, table: Table) -> None:
-    name = pl.col(role)
+def check_names(batch: pl.DataFrame, role: str, table: Layout) -> None:
+    names, name = batch[role], pl.col(role)
+    sizes = names.str.len_bytes().to_numpy()  # NaN for null
+    if ((sizes > 0) & (sizes <= MAX_NAME_LENGTH)).all() and not names.str.contains(f"[\n{UNREADABLE}]").any():
+        return
+    _refuse(batch, table, role, name.str.contains(UNREADABLE), "is not valid UTF-8; save the file as UTF-8")
     size = name.str.len_chars()
     _refuse(batch, table, role, name.is_null(), f"has too few fields to hold a {role}")
     _refuse(batch, table, role, name == "", f"has an empty {role}")
     _refuse(
         batch, table, role, size > MAX_NAME_LENGTH, f"has a {role} of more than {MAX_NAME_LENGTH:,} characters: {{}}"
     )
-    if table.separator and table.has_quotes:
+    if table.separator:
         swallowed = name.str.contains("\n", literal=True) & name.str.contains(table.separator, literal=True)
         _refuse(batch, table, role, swallowed, f"has a stray quote that takes other rows into its {role}: {{}}")
 

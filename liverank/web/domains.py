@@ -1,8 +1,10 @@
 """The host of a URL, and the domain under which a host was registered."""
 
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from publicsuffixlist import PublicSuffixList
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 
 def host_of(url: str) -> str:
@@ -21,6 +23,12 @@ def registered_domain(host: str) -> str:
     return str(_suffixes().privatesuffix(name) or name)
 
 
+def is_top_level_domain(label: str) -> bool:
+    return bool(_suffixes().publicsuffix(f"a.b.{label}", accept_unknown=False))
+
+
 @cache
-def _suffixes() -> PublicSuffixList:
+def _suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList  # slow to import
+
     return PublicSuffixList()

@@ -1,6 +1,6 @@
 """The commands that read files."""
 
-from dataclasses import asdict, replace
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from liverank.files.inputs import Options
 
 FILES = typer.Argument(
-    help="Edge lists, WARC or WAT files or folders of them, and for ingest logs. - is standard input.",
+    help="Edge lists, crawl exports, events, web archives or their folders, and for ingest logs. - is standard input.",
     exists=True,
     allow_dash=True,
 )
@@ -34,22 +34,50 @@ Files = Annotated[list[Path], FILES]
 Site = Annotated[str | None, option("site", "The site that access logs are from.", metavar="URL")]
 Profile = Annotated[
     Literal["raw", "site", "web"] | None,
-    option("profile", "Which links count.", show_default="raw for edge lists, site for archives"),
+    option("profile", "Which links count.", show_default="raw for edge lists, site for crawls"),
 ]
 Format = Annotated[
-    Literal["edges", "warc", "access-log", "queries"] | None,
+    Literal["edges", "screaming-frog", "clickstream", "vertices", "events", "warc", "access-log", "queries"] | None,
     option("format", "What the files hold.", show_default="told by their content"),
 ]
+Level = Annotated[Literal["page", "host", "domain"], option("level", "Take the graph of pages, hosts or domains.")]
+PositionWeight = Annotated[bool, option("position-weight", "Let an export's navigation and footer links count less.")]
+Position = Annotated[
+    list[str] | None,
+    option("position", "One position's weight, as in footer=0.05. Implies --position-weight.", metavar="NAME=WEIGHT"),
+]
+Sheet = Annotated[str | None, option("sheet", "The sheet to read in a workbook.", metavar="NAME")]
 
 
-def _reading(columns: Columns, profile: Profile = None, format: Format = None) -> "Options":
+def _reading(
+    columns: Columns,
+    profile: Profile = None,
+    format: Format = None,
+    level: Level = "page",
+    position_weight: PositionWeight = False,
+    position: Position = None,
+    sheet: Sheet = None,
+) -> "Options":
     from liverank.files import edges
     from liverank.files.inputs import Options
+    from liverank.files.positions import parse_positions
 
-    return Options(edges.Columns(**asdict(columns)), profile, format)
+    positions = parse_positions(position or ()) if position or position_weight else None
+    return Options(
+        edges.Columns(**dataclasses.asdict(columns)), profile, format, level=level, positions=positions, sheet=sheet
+    )
 
 
 Reading = Annotated["Options", _reading]
+
+
+def _seeds(reading: "Options", names: list[str], file: str | None) -> dict[str, float]:
+    if not names and not file:  # and so nothing more to import
+        return {}
+    from liverank.definition import gather_seeds
+    from liverank.levels import seeds_at
+
+    return seeds_at(reading.level, gather_seeds(names, file))
 
 
 def rank(
@@ -65,7 +93,6 @@ def rank(
     seeds: Seeds = None,
 ) -> None:
     """Rank files in this process, with no servers."""
-    from liverank.definition import gather_seeds
     from liverank.files.inputs import Inputs
     from liverank.files.ranks import check_writable, write_ranks
     from liverank.offline import rank_batches
@@ -77,11 +104,11 @@ def rank(
         check_writable(out)
         if out.exists() and any(file.exists() and out.samefile(file) for file in [*inputs.paths, Path(seeds or "-")]):
             raise InputError(f"--out {out} would overwrite an input")
-    model = Model(DEFAULT_DAMPING if damping is None else damping, gather_seeds(seed or (), seeds))
+    model = Model(DEFAULT_DAMPING if damping is None else damping, _seeds(reading, seed or [], seeds))
     table, links, bound = rank_batches(inputs.links(), model, tolerance, iterations)
     for account in inputs.accounts:
         say(account)
-    say(f"{len(table):,} pages, {links:,} links, error at most {bound:.1e}")
+    say(f"{len(table):,} {reading.level}s, {links:,} links, error at most {bound:.1e}")
     if out:
         write_ranks(table, out)
     if out == Path("-"):
@@ -97,14 +124,18 @@ def ingest(
     reading: Reading,
     settings: GraphSettings,
     site: Site = None,
+    replace: Annotated[bool, option("replace", "Make the graph equal the files: delete what they lack.")] = False,
+    dry_run: Annotated[bool, option("dry-run", "Send nothing. With --replace, say what would change.")] = False,
+    json: Json = False,
     wait: Annotated[bool, option("wait", "Return when ranks and counts reflect the files.")] = False,
     timeout: Timeout = 3600,
 ) -> None:
     """Add the links in files to the service's graph, and the visits and searches in logs to its counts."""
     from liverank.files.inputs import Inputs
-    from liverank_cli.ingesting import ingest_files
+    from liverank_cli.ingesting import Plan, ingest_files
 
-    ingest_files(settings, Inputs(files, replace(reading, site=site)), timeout if wait else None)
+    inputs = Inputs(files, dataclasses.replace(reading, site=site))
+    ingest_files(settings, inputs, Plan(replace, dry_run, json, timeout if wait else None))
 
 
 COMMANDS: Commands = {"rank": rank, "ingest": ingest}

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from liverank.files.edges import Columns, EdgeFile
+from tests.files.reading import read_links
 
 
 @pytest.fixture
@@ -22,6 +22,6 @@ def read(write):
     """The links in some content, as tuples."""
 
     def read(content: str | bytes, **flags) -> list[tuple]:
-        return [row for batch in EdgeFile(write(content), Columns(**flags)).batches() for row in batch.rows()]
+        return read_links(write(content), **{"format": "edges"} | flags)
 
     return read

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from liverank.errors import InputError
 from liverank.files import source, table
-from liverank.files.edges import EdgeFile
+from liverank.files.inputs import Inputs, Options
 from liverank.limits import MAX_NAME_LENGTH
+from tests.files.reading import read_rows
 
 CHAIN = [("a", "b"), ("b", "c")]
 
@@ -183,8 +184,6 @@ def test_wrong_flags_are_refused(read, flags, message):
     [
         ('{"type": "link", "source": "a", "target": "b"}\n', "JSON"),
         ('[["a", "b"]]', "JSON"),
-        ('"All Inlinks"\n"Type","Source","Destination","Anchor","Status Code"\n', "Screaming Frog"),
-        ("other-empty\tMain_Page\texternal\t12\n", "clickstream"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n", "Matrix Market"),
         ("a b {'weight': 2}\n", "NetworkX"),
         ('<?xml version="1.0"?>\n<graphml/>', "XML"),
@@ -198,20 +197,21 @@ def test_other_formats_are_refused_by_name(read, content, name):
 
 
 def test_account(write):
-    file = EdgeFile(write("# votes\n1 2 1082040961\n\n2 3 1082155839\n"))
-    assert [batch.columns for batch in file.batches()] == [["source", "target"]]
-    assert file.account() == (
-        f"{file.path}: 2 rows read, 2 links kept; skipped 1 empty row, 1 comment; "
+    path = write("# votes\n1 2 1082040961\n\n2 3 1082155839\n")
+    rows, account = read_rows(path)
+    assert rows == [("1", "2", 1), ("2", "3", 1)]
+    assert account == (
+        f"{path}: 2 rows read, 2 links kept; skipped 1 empty row, 1 comment; "
         "the unnamed third column was not used as a weight; pass --weight 3 if it is one"
     )
 
 
 def test_batches_keep_order_and_line_numbers_across_quoted_line_breaks(write, read, monkeypatch):
-    monkeypatch.setattr(table, "BATCH_CHARACTERS", 1_000)
+    monkeypatch.setattr(table, "BLOCK_BYTES", 1_000)
     monkeypatch.setattr(source, "START_BYTES", 4_096)
     text = "source,target,note\n" + "".join(f'{n},{n + 1},"one\ntwo\nthree"\n' for n in range(1_000))
-    file = EdgeFile(write(text))
-    progress = [file.fraction_read for _ in file.batches()]
+    file = Inputs([write(text)], Options())
+    progress = [file.fraction_read for _ in file.links()]
     assert len(progress) > 10 and progress == sorted(progress) and 0 < progress[0] < 1 == file.fraction_read
     assert read(text) == [(str(n), str(n + 1)) for n in range(1_000)]
     with pytest.raises(InputError, match="line 3002 has an empty target"):

@@ -8,8 +8,9 @@ import pytest
 from liverank.errors import InputError
 from liverank.files import table
 from liverank.files.canonical import canonical_names
-from liverank.files.edges import EdgeFile
+from liverank.files.scan import key_of
 from liverank.names import canonical
+from tests.files.reading import read_rows
 
 ODD_FIELDS = [
     "",
@@ -28,21 +29,32 @@ ODD_FIELDS = [
     "\0",
     "\x0c",
     "NA",
+    '""',
+    '"a""b"',
+    '" a,b;c\t"',
+    '"a\nb"',
+    '"a\r\nb"',
+    "a\rb",
+    'a"b',
+    '"a"b',
+    '"a',
+    ' "a"',
+    "%a b",
+    "\ufeffa",
+    '"\xa0é"',
 ]
 
 
 def outcome(path):
-    file = EdgeFile(path)
     try:
-        return [row for batch in file.batches() for row in batch.rows()], file.account()
+        return read_rows(path, format="edges")
     except InputError as error:
         return str(error)
 
 
-@pytest.mark.parametrize("separator", [",", "\t", " "])
-def test_plain_batches(write, monkeypatch, separator):
-    monkeypatch.setattr(table, "BATCH_CHARACTERS", 60)
-    choose, real, answers = random.Random(separator), table.plain_rows, []
+@pytest.mark.parametrize(("separator", "line_end"), [(",", "\n"), (";", "\r\n"), ("\t", "\n"), (" ", "\r\n")])
+def test_scanned_blocks(write, monkeypatch, separator, line_end):
+    choose, real, answers = random.Random(separator), table.scan, []
 
     def watched(*arguments):
         answers.append(real(*arguments))
@@ -50,16 +62,24 @@ def test_plain_batches(write, monkeypatch, separator):
 
     for odd in ODD_FIELDS:
         for place in range(4):
-            rows = [[f"n{choose.randrange(9)}", f"n{number}", "2"] for number in range(24)]
+            monkeypatch.setattr(table, "HEAD_BYTES", 60)
+            monkeypatch.setattr(table, "BLOCK_BYTES", choose.randrange(150, 400))
+            rows = [[f"n{choose.randrange(9)}", f"{'n' * choose.randrange(1, 20)}{row}", "2"] for row in range(24)]
             rows[choose.randrange(10, 24)][place : place + 1] = [odd]
             if place == 3:
-                rows.insert(choose.randrange(10, 24), [odd] * choose.randrange(3))
-            path = write("".join(separator.join(row) + "\n" for row in [["source", "target", "weight"], *rows]))
-            monkeypatch.setattr(table, "plain_rows", watched)
+                rows.insert(choose.randrange(10, 24), [odd] * choose.randrange(4))
+            rows[-1][2] = choose.choice(["2", "2", "heavy"])  # the error gives a line number
+            path = write("".join(separator.join(row) + line_end for row in [["source", "target", "weight"], *rows]))
+            monkeypatch.setattr(table, "scan", watched)
             quick = outcome(path)
-            monkeypatch.setattr(table, "plain_rows", lambda *_: None)
-            assert quick == outcome(path), path.read_text()
+            monkeypatch.setattr(table, "scan", lambda *_: None)
+            assert quick == outcome(path), path.read_bytes()
     assert {answer is None for answer in answers} == {True, False}
+
+
+def test_names_that_differ_in_any_one_byte_have_different_keys():
+    names = {"a" * before + odd + "a" * after for before in range(40) for after in range(40) for odd in "ab\0"}
+    assert len(set(map(key_of, names))) == len(names)
 
 
 def test_plain_urls():

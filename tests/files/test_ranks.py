@@ -10,6 +10,7 @@ import pytest
 from liverank.errors import InputError, LiverankError
 from liverank.files import ranks
 from liverank.files.ranks import check_writable, write_csv, write_ranks
+from liverank.files.seeds import read_seeds
 
 RANKS = pl.DataFrame({"page": ['a,"b"', "=1+1", "007"], "rank": [2 / 3, 1 / 3, 1.2345678901234567e-20]})
 SMALL = pl.DataFrame({"page": ["a"], "rank": [1.0], "score": [100.0]})
@@ -35,6 +36,13 @@ def test_formulas_stay_text():
     formulas, plain = ["=A1", "+1", "-1+1", "@x", " =A1", "\tx", "\rx", "-1\n=A1"], ["-7", "-0.5", "a=b", "'x"]
     rows = csv_rows(pl.DataFrame({"page": formulas + plain, "rank": 0.5}))[1:]
     assert [page for page, _ in rows] == [f"'{name}" for name in formulas] + plain
+
+
+@pytest.mark.parametrize("name", ["ranks.csv", "ranks.parquet"])
+def test_ranks_can_be_read_back_as_seeds(tmp_path, name):
+    pages = ["=A1", "'=A1", "'x", "-7", "'-7", "Total", " padded ", "# 1", "#x", "% y", 'a,"b"', "\tx", "007"]
+    write_ranks(pl.DataFrame({"page": pages, "rank": 1e-20, "score": 0.0}), tmp_path / name)
+    assert read_seeds(tmp_path / name) == dict.fromkeys(pages, 1e-20)
 
 
 def test_parquet_is_exact(tmp_path):

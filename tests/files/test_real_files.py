@@ -1,9 +1,9 @@
 from pathlib import Path
 
-import polars as pl
+import numpy as np
 import pytest
 
-from liverank.files.edges import EdgeFile
+from liverank.files.inputs import Inputs, Options
 
 DATA = Path(__file__).parents[2].parent / "shared" / "data"
 
@@ -19,7 +19,6 @@ DATA = Path(__file__).parents[2].parent / "shared" / "data"
     ],
 )
 def test_published_counts(name, links, pages):
-    edges = pl.concat(EdgeFile(DATA / name).batches())
-    assert edges.columns == ["source", "target"]
-    assert edges.height == links
-    assert pl.concat([edges["source"], edges["target"]]).n_unique() == pages
+    batches = list(Inputs([DATA / name], Options()).links())
+    assert sum(batch.changes.weight.sum() for batch in batches) == links
+    assert len(np.unique(np.concatenate([batch.ids for batch in batches]))) == pages

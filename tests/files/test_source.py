@@ -9,7 +9,7 @@ import pytest
 
 from liverank.errors import InputError
 from liverank.files import parquet
-from liverank.files.edges import EdgeFile
+from tests.files.reading import read_links
 
 TEXT = "source,target\nä,b\nb,c\n"
 LINKS = [("ä", "b"), ("b", "c")]
@@ -47,7 +47,7 @@ def test_containers_are_recognised_by_content(read, kind):
 @pytest.mark.parametrize("kind", CONTAINERS)
 def test_standard_input(monkeypatch, kind):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CONTAINERS[kind])))
-    assert pl.concat(EdgeFile(Path("-")).batches()).rows() == LINKS
+    assert read_links(Path("-")) == LINKS
     assert not sys.stdin.closed
 
 
@@ -59,9 +59,9 @@ def test_a_cut_off_file_is_refused(read, kind):
 
 def test_a_missing_file_or_a_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="absent: No such file"):
-        list(EdgeFile(tmp_path / "absent").batches())
-    with pytest.raises(InputError, match="Is a directory"):
-        list(EdgeFile(tmp_path).batches())
+        read_links(tmp_path / "absent")
+    with pytest.raises(InputError, match="is a folder"):
+        read_links(tmp_path)
 
 
 def test_parquet_integers_are_exact(read):

@@ -1,0 +1,29 @@
+"""Wikipedia's clickstream: previous page, current page, type and count, with no header and no quoting."""
+
+import re
+from collections.abc import Sequence
+
+from liverank.files.header import Row
+
+COLUMNS = {"source": 0, "target": 1, "type": 2, "weight": 3}
+_TYPES = ("link", "external", "other", "redlink")
+_LINE = re.compile(rf"[^\t]+\t[^\t]+\t(?:{'|'.join(_TYPES)})\t\d+")
+_LINES_TO_TRY = 50
+
+
+def is_raw_clickstream(text: str) -> bool:
+    """As it is published, where a title may begin with a quote or a `%`."""
+    lines = [line for line in text.split("\n", _LINES_TO_TRY)[:-1] if line and not line.startswith("prev\t")]
+    titles = (title for line in lines for title in line.split("\t"))
+    return bool(lines) and all(map(_LINE.fullmatch, lines)) and not any('"""' in title for title in titles)
+
+
+def is_clickstream(names: list[str] | None, sample: list[Row]) -> bool:
+    """Also after a spreadsheet has saved it with another separator, or someone has named its columns."""
+    rows = [row.fields for row in sample if row.filled > 1]
+    fits = bool(rows) and all(len(row) >= 4 and row[2].casefold() in _TYPES and not any(row[4:]) for row in rows)
+    return fits and (names is None or is_clickstream_header(names) or any(row[0].startswith("other-") for row in rows))
+
+
+def is_clickstream_header(names: Sequence[str]) -> bool:
+    return bool(re.fullmatch(r"prev\w*,curr\w*,type,\w+,*", ",".join(names), re.IGNORECASE))

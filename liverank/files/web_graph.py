@@ -1,0 +1,85 @@
+"""Common Crawl's web graphs: files of vertices (an id and a reversed host name) beside files of edges between ids."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from liverank.files.account import counted
+from liverank.files.edge_header import EdgeSubject
+from liverank.files.edges import EdgeList
+from liverank.files.source import FileError, Source
+from liverank.files.table import Table, table_in
+from liverank.files.values import check_names
+from liverank.graph.changes import DECLARE, Batch, Changes
+from liverank.names import page_ids
+from liverank.web.domains import is_top_level_domain
+
+_VERTEX = re.compile(r"(\d+)[\t ,;]([^\W\d_][\w-]*)\.[\w.-]+(?:[\t ,;]\d+)?\s*")
+_BATCH_ROWS = 500_000
+
+
+def is_vertex_list(lines: Sequence[str]) -> bool:
+    """Rising ids, each with a name that begins with a top-level domain. Domains have a count of hosts too."""
+    found = [_VERTEX.fullmatch(line) for line in lines[:100] if line.strip()]
+    ids = [int(match[1]) for match in found if match and is_top_level_domain(match[2])]
+    return bool(found) and len(ids) == len(found) and ids == sorted(set(ids))
+
+
+def holds_ids(table: Table) -> bool:
+    return all(field.isdecimal() for row in table.sample for field in row.fields[:2])
+
+
+class Vertices:
+    def __init__(self, as_urls: bool) -> None:
+        """Levels are derived from URLs, so for them a host stands as its home page."""
+        self._template = "http://{}/" if as_urls else "{}"
+        self._parts: list[pl.DataFrame] = []
+        self.have_edges = False
+
+    def __bool__(self) -> bool:
+        return bool(self._parts)
+
+    def read(self, source: Source) -> str:
+        table = table_in(source, EdgeSubject({"source": "1", "target": "2"}, header=False))
+        count = 0
+        for rows in table.batches({"id": 0, "name": 1}):
+            check_names(rows, "name", table)
+            name = pl.format(self._template, pl.col("name").str.split(".").list.reverse().list.join("."))
+            self._parts.append(rows.select(_numbers(rows, "id", table), name=name))
+            count += rows.height
+        self._parts = [pl.concat(self._parts).sort("id").rechunk()]
+        if (repeated := self._parts[0].unique().filter(pl.col("id").is_duplicated())).height:
+            raise FileError(f"the id {repeated['id'][0]} has two names; give the vertices of one graph at a time")
+        return f"{counted(count, 'vertex|vertices')} of a Common Crawl web graph"
+
+    def names_of(self, rows: pl.DataFrame, role: str, table: Table) -> pl.Series:
+        known, ids = self._parts[0], _numbers(rows, role, table)
+        found = known[known["id"].search_sorted(ids).clip(upper_bound=known.height - 1)]
+        if (unknown := rows.filter(found["id"] != ids)).height:
+            raise FileError(f"{table.unit} {unknown['line'][0]} has the id {unknown[role][0]}, which no vertex has")
+        return found["name"]
+
+    def declarations(self) -> Iterator[Batch]:
+        """A vertex is a page even if it has no edge."""
+        for part in self._parts[0].iter_slices(_BATCH_ROWS) if self else ():
+            ids = page_ids(names := part["name"].cast(pl.Binary).to_list())
+            yield Batch(Changes.links(ids, ids)._replace(action=np.full(len(ids), DECLARE, np.uint8)), ids, names)
+
+
+class VertexEdges(EdgeList):
+    def __init__(self, table: Table, subject: EdgeSubject, vertices: Vertices) -> None:
+        super().__init__(table, subject)
+        self._vertices, vertices.have_edges = vertices, True
+
+    def names_in(self, rows: pl.DataFrame, role: str) -> pl.Series:
+        super().names_in(rows, role)
+        return self._vertices.names_of(rows, role, self.table)
+
+
+def _numbers(rows: pl.DataFrame, role: str, table: Table) -> pl.Series:
+    numbers = rows[role].cast(pl.UInt64, strict=False)
+    if (bad := rows.filter(numbers.is_null())).height:
+        raise FileError(f"{table.unit} {bad['line'][0]} has {bad[role][0]!r} where the id of a vertex is expected")
+    return numbers
