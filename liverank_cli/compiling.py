@@ -31,6 +31,7 @@ def compile_all() -> None:
     from liverank.event_rows import EventRows
     from liverank.events import Page
     from liverank.graph.model import BATCH_TOLERANCE, Model
+    from liverank.graph.shard import Shard
     from liverank.graph.solver import solve_alone
     from liverank.partition import LogRecord, Partition
     from liverank.sketches.traffic import TrafficSketches
@@ -44,10 +45,11 @@ def compile_all() -> None:
     rows, partition = EventRows(), Partition(Model(), 0, 1)
     rows.add([Page("a", ["b", "c"]), Page("b", ["a"])], 0, 0)
     partition.read(LogRecord(offset, 0, wave[0][1]) for offset, wave in enumerate(waves(rows.batch(), 1)))
-    live = LiveShard(partition)
+    live = LiveShard([partition])
     live.step()
     LiveView(live, Keys("")).writes("", 0.0)
-    Inflow(partition.shard).receive(Update(0, 0, 0, 1, 0, 0.0, True, partition.shard.ids, np.zeros(3)))
+    Inflow(partition.shard, Update(live.outflow.owner, (), 1, [], 0.0, True, partition.shard.ids, np.zeros(3)))
+    partition.move_to(Shard(Model()))
     solve_alone(partition.shard, BATCH_TOLERANCE)
     task = Task(partition.shard, BATCH_TOLERANCE)
     task.expect(task.targets())

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from liverank.events import iso_time
-from liverank.graph.model import LIVE_TOLERANCE, error_bound
+from liverank.graph.model import LIVE_TOLERANCE
 from liverank.ranking import Scale
+from liverank.view.bound import live_bound
 from liverank.view.layout import BatchPointer, Keys, LiveHeader, Summary
 
 Layer = Literal["live", "batch"]
@@ -62,19 +61,6 @@ def live_view(headers: Sequence[LiveHeader], keys: Keys, damping: float, generat
     tables = [keys.live(number) for number in range(len(headers))]
     summaries = [header.summary for header in headers]
     return view_of("live", generation, live_bound(headers, damping), offsets, tables, summaries)
-
-
-def live_bound(headers: Sequence[LiveHeader], damping: float) -> float:
-    """Holds for any mix of older and newer headers, for the graph at each partition's own offset."""
-    accounts = [header.exchanged for header in headers]
-    # Rows are senders and columns receivers.
-    same_epoch = np.array([[header.epoch] for header in headers]) == np.array([a.held_epoch for a in accounts]).T
-    between = np.abs(np.array([a.sent for a in accounts]) - np.array([a.received for a in accounts]).T)
-    unrelated = np.abs([a.sent_size for a in accounts]) + np.abs([a.held_size for a in accounts]).T
-    in_flight = float(np.where(same_epoch, between, unrelated).sum())
-    residual = sum(header.residual for header in headers) + in_flight
-    total, drift = sum(header.summary.total for header in headers), sum(header.drift for header in headers)
-    return error_bound(residual, total, damping, drift)
 
 
 def merged(live: View | None, batch: View | None) -> View | None:

@@ -1,8 +1,10 @@
-"""One partition's part in keeping ranks current. It takes records and messages and gives messages, with no I/O.
+"""One worker's part in keeping ranks current. It takes records and messages and gives messages, with no I/O.
 
-A shard says nothing until it has read the log as far as it went when the partition was claimed. It pushes nothing until
-it also holds every other partition's vector, or it would undo the ranks that it loaded from the base.
+A shard says nothing until it has read the log as far as it went when its partitions were claimed. It pushes and
+publishes only while it holds a vector from every other partition, or it would undo ranks and drop pages.
 """
+
+from collections.abc import Iterable
 
 from liverank.graph import push
 from liverank.graph.model import LIVE_TOLERANCE
@@ -10,9 +12,9 @@ from liverank.graph.slots import DISTURBED, PARKED
 from liverank.partition import Partition
 from liverank.ranking import NEGLIGIBLE_RANK
 from liverank.view.layout import Exchanged
-from stream.inflow import Inflow
-from stream.messages import Ask, Message
+from stream.messages import Addressed, Ask, Message
 from stream.outflow import Outflow, Thresholds
+from stream.peers import Peers
 
 
 def resting_residual(damping: float) -> float:
@@ -24,77 +26,81 @@ def resting_residual(damping: float) -> float:
 
 
 class LiveShard:
-    def __init__(self, partition: Partition) -> None:
-        self.partition, self.number = partition, partition.number
-        shard = partition.shard
+    def __init__(self, partitions: Iterable[Partition]) -> None:
+        """The partitions must share one shard."""
+        self.partitions = {partition.number: partition for partition in sorted(partitions, key=lambda p: p.number)}
+        (self.shard,) = {partition.shard for partition in self.partitions.values()}
         self.ready = False
         self.superseded = False  # another owner has made a later claim
-        self.outflow = Outflow(partition)
-        self._inflows = {sender: Inflow(shard) for sender in range(shard.partitions) if sender != self.number}
-        self._relative = resting_residual(shard.graph.damping)
-        self._log_end = 0
-        self._to_ask: set[int] = set()
-        self._asked_by: set[int] = set()
+        self.outflow = Outflow(self.shard)
+        self._peers = Peers(self.shard)
+        self._relative = resting_residual(self.shard.graph.damping)
+        self._log_ends = [0] * self.shard.partitions
         self._touched = False
 
     @property
     def epoch(self) -> int:
-        return self.outflow.epoch
+        return self.outflow.owner.epoch
+
+    @property
+    def clock_ms(self) -> int:
+        return max(partition.clock_ms for partition in self.partitions.values())
+
+    @property
+    def caught_up(self) -> bool:
+        return all(partition.offset >= self._log_ends[number] for number, partition in self.partitions.items())
 
     @property
     def busy(self) -> bool:
         """Whether `step` has anything to do."""
-        if self.partition.offset < self._log_end:
-            return False
-        return self._touched or (self.ready and self.outflow.unsettled) or bool(self._to_ask or self._asked_by)
+        has_work = self._touched or (self.ready and self.outflow.unsettled) or bool(self._peers.to_ask)
+        return has_work and self.caught_up
 
-    def begin_epoch(self, epoch: int, log_end: int) -> None:
-        """Starts afresh with all other partitions, since messages may have been lost in either direction."""
+    def begin_epoch(self, epoch: int, log_ends: list[int]) -> None:
         self.outflow.begin_epoch(epoch)
-        self._log_end, self.superseded, self._touched = log_end, False, True
-        self._asked_by = set(self._inflows)
-        for inflow in self._inflows.values():
-            inflow.in_step = False
-        self.ask_again()
+        self._log_ends, self.superseded, self._touched = log_ends, False, True
+        self._peers.start_afresh()
 
     def ask_again(self) -> None:
-        self._to_ask |= {sender for sender, inflow in self._inflows.items() if not inflow.in_step}
+        self._peers.to_ask |= self._peers.out_of_step()
 
     def touch(self) -> None:
-        """Says that the partition has read more of the log."""
+        """Says that a partition has read more of the log."""
         self._touched = True
 
     def resume(self) -> None:
-        disturbed = self.partition.shard.graph.marks.disturbed
+        disturbed = self.shard.graph.marks.disturbed
         disturbed[disturbed == PARKED] = DISTURBED
         self._touched = True
 
     def receive(self, message: Message) -> None:
         self._touched = True
-        if isinstance(message, Ask):
-            self._asked_by.add(message.sender)
-            self.superseded = self.superseded or message.known_epoch > self.epoch
-        elif self._inflows[message.sender].receive(message):
-            self._to_ask.add(message.sender)
+        if not self.partitions.keys().isdisjoint(message.sender.members):
+            self.superseded |= message.sender.epoch > self.epoch
+            return
+        self.superseded |= isinstance(message, Ask) and message.known_epoch > self.epoch
+        self._peers.receive(message)
+        self.ready &= self._peers.complete
 
-    def step(self, slack: float = 0.0) -> list[Message]:
-        """One round of pushes, and all that the other partitions must hear after it.
+    def step(self, slack: float = 0.0) -> list[Addressed]:
+        """One round of pushes, and all that the other shards must hear after it.
 
         Residuals up to `slack` are parked until `resume`.
         """
-        graph = self.partition.shard.graph
+        graph, peers = self.shard.graph, self._peers
         absolute = self._relative * NEGLIGIBLE_RANK / 100  # lets ranks that decay towards 0 come to rest
-        if not self.ready and all(inflow.in_step for inflow in self._inflows.values()):
+        if not self.ready and not peers.out_of_step():
             self.ready = True
             push.check_all(graph)
         if self.ready:
             push.sweep(graph, self._relative, absolute + slack)
-        messages: list[Message] = [
-            *self.outflow.updates(Thresholds(self._relative, absolute, slack)),
-            *self.outflow.wholes(self._asked_by),
-            *(Ask(self.number, sender, self._inflows[sender].newest_epoch) for sender in sorted(self._to_ask)),
+        log_offsets = [partition.offset for partition in self.partitions.values()]
+        messages = [
+            *self.outflow.updates(Thresholds(self._relative, absolute, slack), log_offsets, peers.owners - peers.owed),
+            *self.outflow.wholes(peers.owed),
+            *peers.asks(self.outflow.owner),
         ]
-        self._touched, self._asked_by, self._to_ask = False, set(), set()
+        self._touched, peers.owed = False, set()
         return messages
 
     @property
@@ -103,14 +109,11 @@ class LiveShard:
         return self.ready and not self._touched
 
     def offsets(self) -> list[int]:
-        offsets = [inflow.log_offset for inflow in self._inflows.values()]
-        offsets.insert(self.number, self.partition.offset)
-        return offsets
+        offsets = {number: partition.offset for number, partition in self.partitions.items()}
+        for members, inflow in self._peers.inflows.items():
+            offsets.update(zip(members, inflow.log_offsets, strict=True))
+        return [offsets[number] for number in range(self.shard.partitions)]
 
     def exchanged(self) -> Exchanged:
-        held = [(inflow.epoch, inflow.received, inflow.size) for inflow in self._inflows.values()]
-        held.insert(self.number, (self.epoch, 0.0, 0.0))
-        epochs, received, sizes = map(list, zip(*held, strict=True))
-        return Exchanged(
-            self.outflow.account.sent.tolist(), self.outflow.account.size.tolist(), epochs, received, sizes
-        )
+        held = {inflow.sender.epoch: (inflow.received, inflow.size) for inflow in self._peers.inflows.values()}
+        return Exchanged(self.outflow.account.sent.tolist(), self.outflow.account.size.tolist(), held)

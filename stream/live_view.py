@@ -1,6 +1,4 @@
-"""Decides what to write to one partition's tables in Redis, from what they were last seen to hold."""
-
-from msgspec.structs import replace
+"""Decides what to write to a live shard's tables in Redis, from what they were last seen to hold."""
 
 from liverank.codec import encode
 from liverank.view.layout import Keys, LiveHeader, decode_live_header
@@ -16,12 +14,16 @@ class LiveView:
     def __init__(self, shard: LiveShard, keys: Keys) -> None:
         self.shard = shard
         self._deferred = False
-        self._ranks = RankPacker(shard.partition)
-        self._names = NamePacker(keys.names(shard.number), shard.partition.names)
-        self._key = keys.live(shard.number)
-        self._links = SketchTable(keys.sketches(LINKS, shard.number), shard.partition.links)
-        self.stored: dict[str, bytes | None] = dict.fromkeys((self._names.key, self._links.key, self._key))
-        self._written: bytes | None = None
+        self._ranks = RankPacker(shard)
+        held = shard.partitions.items()
+        self._names = [NamePacker(keys.names(number), partition.names) for number, partition in held]
+        self._links = [(SketchTable(keys.sketches(LINKS, number), each.links), each) for number, each in held]
+        self._keys = [keys.live(number) for number in shard.partitions]
+        others = [table.key for table in self._names] + [table.key for table, _ in self._links]
+        self.stored: dict[str, bytes | None] = dict.fromkeys(others + self._keys)
+        self._written: list[bytes] = []
+        self._said: tuple[object, ...] = ()
+        self._sequence = 0
 
     @property
     def deferred(self) -> bool:
@@ -31,28 +33,36 @@ class LiveView:
         """Ranks last, so that a reader who finds a rank finds its name. Link sketches wait with the small moves."""
         if not self.shard.can_publish:
             return []
-        offset = self.shard.partition.offset
-        names = self._names.write_over(self.stored[self._names.key])
-        links = None if ignored_move else self._links.write_over(self.stored[self._links.key], instance, offset)
-        writes = names, links, self._ranks_write(instance, ignored_move)
-        self._deferred = self._deferred or bool(ignored_move)
-        return [write for write in writes if write]
+        writes = [table.write_over(self.stored[table.key]) for table in self._names]
+        for table, partition in () if ignored_move else self._links:
+            writes.append(table.write_over(self.stored[table.key], instance, partition.offset))
+        self._deferred = bool(ignored_move)
+        return [write for write in writes if write] + self._rank_writes(instance, ignored_move)
 
-    def _ranks_write(self, instance: str, ignored_move: float) -> Write | None:
-        shard, stored, offsets = self.shard, self.stored[self._key], self.shard.offsets()
-        old = decode_live_header(stored) if stored else None
-        self._deferred = False
-        if old and old.epoch > shard.epoch:
-            shard.superseded = True
-            return None
-        if old and any(offset < shown for offset, shown in zip(offsets, old.offsets, strict=True)):
-            return None  # answers never go back in time, so a recovering shard is silent until it has caught up
+    def _rank_writes(self, instance: str, ignored_move: float) -> list[Write]:
+        shard, ranks, offsets = self.shard, self._ranks, self.shard.offsets()
+        stored = [self.stored[key] for key in self._keys]
         # A header other than the last one written means that a write was lost, or that Redis was.
-        packed = self._ranks.pack(stored is None or stored != self._written, ignored_move)
-        self._deferred = packed.deferred
-        figures = (packed.summary, shard.outflow.residual(), packed.drift, shard.exchanged())
-        header = LiveHeader(instance, shard.epoch, old.sequence if old else 0, offsets, *figures)
-        if header == old and not packed.fields:
-            return None
-        self._written = encode(replace(header, sequence=header.sequence + 1))
-        return Write(self._key, stored, self._written, packed.fields, packed.whole)
+        intact = stored == self._written
+        if self._is_overtaken([decode_live_header(header) for header in stored[: 1 if intact else None] if header]):
+            return []
+        tables, whole = ranks.pack_changes(not intact, ignored_move)
+        figures = (shard.outflow.residuals.total(), ranks.drift, ranks.moved, shard.exchanged())
+        said = (instance, shard.epoch, offsets, figures, tables[0].summary)
+        if said == self._said and not any(table.fields for table in tables):
+            return []
+        self._said, self._sequence = said, self._sequence + 1
+        head = (instance, shard.epoch, shard.shard.held, self._sequence, offsets)
+        self._written = [encode(LiveHeader(*head, table.summary, *figures)) for table in tables]
+        return [
+            Write(key, expected, header, table.fields, whole)
+            for key, expected, header, table in zip(self._keys, stored, self._written, tables, strict=True)
+        ]
+
+    def _is_overtaken(self, headers: list[LiveHeader]) -> bool:
+        """Answers never go back in time, so a recovering shard is silent until it has caught up."""
+        if any(header.epoch > self.shard.epoch for header in headers):
+            self.shard.superseded = True
+            return True
+        offsets = self.shard.offsets()
+        return any(offset < shown for header in headers for offset, shown in zip(offsets, header.offsets, strict=True))

@@ -1,16 +1,29 @@
 """What a live shard gives the pages of other partitions, and how much of that it has told them."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from liverank.arrays import Floats, Ids, Longs, padded
+from liverank.arrays import Floats, Ids, Longs, with_room
 from liverank.graph.push import is_due
-from liverank.graph.slots import ANNOUNCED, BLOCK, CALM, DISTURBED, EXISTS, OWN, PARKED, Graph
+from liverank.graph.shard import Shard
+from liverank.graph.slots import (
+    ANNOUNCED,
+    BLOCK,
+    CALM,
+    DISTURBED,
+    EXISTS,
+    OWN,
+    PARKED,
+    Graph,
+    Sums,
+    add_up,
+    blocks_to_visit,
+)
 from liverank.kernel import inlined, kernel
-from liverank.names import rows_by_partition
-from liverank.partition import Partition
-from stream.messages import Update
+from stream.messages import Addressed, Owner, Update
 
 
 class Thresholds(NamedTuple):
@@ -22,69 +35,59 @@ class Thresholds(NamedTuple):
 
 
 class _Account(NamedTuple):
-    sent: Floats  # by receiver
+    sent: Floats  # by partition
     size: Floats
 
 
 class Outflow:
-    def __init__(self, partition: Partition) -> None:
-        self._partition, self._shard = partition, partition.shard
-        self._receivers = [number for number in range(self._shard.partitions) if number != partition.number]
-        self.account = _Account(*np.zeros((2, self._shard.partitions)))
+    def __init__(self, shard: Shard) -> None:
+        self._shard = shard
+        self.account = _Account(*np.zeros((2, shard.partitions)))
         self.unsettled = True  # whether an own page is due for a push
-        self._block_residual: Floats = np.zeros(0)
+        self.residuals = Sums(np.zeros(0), np.zeros(0))  # L1, with what is yet to be sent, as of the last `updates`
         self._found: Longs = np.zeros(0, np.int64)
         self.begin_epoch(-1)
 
     def begin_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
+        self.owner = Owner(epoch, self._shard.held)
         self.account.sent[:] = 0
-        self._sequences = [0] * self._shard.partitions
-        self._told_offset = -1
+        self._sequences: Counter[tuple[int, ...]] = Counter()
+        self._told_offsets: list[int] = []
 
-    def residual(self) -> float:
-        """The L1 norm of the residuals and of what is yet to be sent, as of the last `updates`."""
-        return float(self._block_residual.sum())
-
-    def updates(self, thresholds: Thresholds) -> list[Update]:
-        """Takes the values that are due. A new log offset goes out even with none, since waits depend on it."""
+    def updates(self, thresholds: Thresholds, log_offsets: list[int], receivers: set[Owner]) -> list[Addressed]:
+        """Takes the values that are due. New log offsets go out even with none, since waits depend on them."""
         graph, ids = self._shard.graph, self._shard.ids
-        if len(self._found) < len(graph.slots.rank):
-            self._found = np.empty(len(graph.slots.rank), np.int64)
-            self._block_residual = padded(self._block_residual, len(graph.marks.disturbed))
-        count, self.unsettled = _collect(graph, ids, thresholds, self.account, self._block_residual, self._found)
-        new_offset, self._told_offset = self._told_offset != self._partition.offset, self._partition.offset
-        if not count and not new_offset:
-            return []
-        slots = self._found[:count]
-        found_ids, values = ids[slots], np.where(graph.slots.flags[slots] & EXISTS, graph.slots.rank[slots], np.nan)
-        rows = rows_by_partition(found_ids, self._shard.partitions)
-        return [
-            self._update(receiver, False, found_ids[rows[receiver]], values[rows[receiver]])
-            for receiver in self._receivers
-            if new_offset or len(rows[receiver])
-        ]
+        self._found = with_room(self._found, len(graph.slots.rank))
+        self.residuals = self.residuals.covering(len(graph.marks.disturbed))
+        count, self.unsettled = _collect(graph, ids, thresholds, self.account, self.residuals, self._found)
+        has_read, self._told_offsets = self._told_offsets != log_offsets, log_offsets
+        shares = self._split(self._found[:count], receivers)
+        return [self._update(members, slots, whole=False) for members, slots in shares if has_read or len(slots)]
 
-    def wholes(self, receivers: set[int]) -> list[Update]:
-        """Everything as last sent. Call it straight after `updates`, so that it agrees with the log offset."""
-        if not receivers:
-            return []
-        slots = self._shard.foreign_targets()
-        ids, values = self._shard.ids[slots], self._shard.slots.rank[slots]
-        rows = rows_by_partition(ids, self._shard.partitions)
-        return [self._update(to, True, ids[rows[to]], values[rows[to]]) for to in sorted(receivers)]
+    def wholes(self, receivers: set[Owner]) -> list[Addressed]:
+        """Everything as last sent. Call it straight after `updates`, so that it agrees with the log offsets."""
+        shares = self._split(self._shard.foreign_targets(), receivers) if receivers else ()
+        return [self._update(members, slots, whole=True) for members, slots in shares]
 
-    def _update(self, receiver: int, whole: bool, ids: Ids, values: Floats) -> Update:
-        self._sequences[receiver] += 1
-        sequence, sent = self._sequences[receiver], float(self.account.sent[receiver])
-        return Update(
-            self._partition.number, receiver, self.epoch, sequence, self._told_offset, sent, whole, ids, values
-        )
+    def _split(self, slots: Longs, receivers: set[Owner]) -> Iterator[tuple[tuple[int, ...], Longs]]:
+        partitions = self._shard.ids[slots] % np.uint64(self._shard.partitions)
+        for _, members in sorted(receivers):
+            is_member = np.zeros(self._shard.partitions, np.bool_)
+            is_member[list(members)] = True
+            yield members, slots[is_member[partitions]]
+
+    def _update(self, members: tuple[int, ...], slots: Longs, whole: bool) -> Addressed:
+        shard = self._shard
+        self._sequences[members] += 1
+        sent = sum(self.account.sent[list(members)].tolist())  # as readers add it up, so that the two cancel
+        values = np.where(shard.slots.flags[slots] & EXISTS, shard.slots.rank[slots], np.nan)
+        head = (self.owner, members, self._sequences[members], self._told_offsets)
+        return members[0], Update(*head, sent, whole, shard.ids[slots], values)
 
 
 @kernel
 def _collect(
-    graph: Graph, ids: Ids, thresholds: Thresholds, account: _Account, block_residual: Floats, found: Longs
+    graph: Graph, ids: Ids, thresholds: Thresholds, account: _Account, residuals: Sums, found: Longs
 ) -> tuple[int, bool]:
     """Goes through the disturbed blocks, and leaves disturbed only those where an own page is due.
 
@@ -93,8 +96,11 @@ def _collect(
     slots, disturbed = graph.slots, graph.marks.disturbed
     relative, absolute, slack = thresholds
     count, unsettled = 0, False
-    for block in range(len(disturbed)):
-        if disturbed[block] == DISTURBED:
+    for region in range(len(residuals.by_region)):
+        blocks = blocks_to_visit(disturbed, region)
+        for block in blocks:
+            if disturbed[block] != DISTURBED:
+                continue
             residual, own_due, parked = 0.0, False, False
             for slot in range(block * BLOCK, (block + 1) * BLOCK):
                 flags, due = slots.flags[slot], is_due(graph, slot, relative, absolute + slack)
@@ -108,7 +114,8 @@ def _collect(
                 parked |= is_due(graph, slot, relative, absolute)
             disturbed[block] = DISTURBED if own_due else PARKED if parked else CALM
             unsettled |= own_due
-            block_residual[block] = residual
+            residuals.by_block[block] = residual
+        add_up(residuals, region, blocks)
     return count, unsettled
 
 

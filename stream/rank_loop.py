@@ -7,6 +7,7 @@ import asyncio
 import time
 
 from liverank.blocks import LogRecord
+from liverank.graph.shard import Shard
 from liverank.kafka.bases import load_partitions
 from liverank.kafka.client import past_trims, process_name
 from liverank.kafka.graphs import KafkaGraph
@@ -26,37 +27,41 @@ class RankLoop(Loop):
     def __init__(self, graph: KafkaGraph, store: Store) -> None:
         super().__init__()
         self._graph, self._keys = graph, store.keys
-        self._engine = Engine()
+        self._engine: Engine | None = None  # a worker may hold no partitions
         self._publisher = Publisher[LiveView](store, graph.definition)
         self._exchange_offsets: dict[int, int] = {}
         self._repair_at = 0.0
 
+    @property
+    def _partitions(self) -> dict[int, Partition]:
+        return self._engine.shard.partitions if self._engine else {}
+
     async def hold(self, numbers: set[int]) -> None:
         graph = self._graph
-        views = {number: view for number, view in self._publisher.views.items() if number in numbers}
-        if new := numbers - set(views):
-            loaded = await past_trims(lambda: self._load(new))
-            views |= {number: LiveView(LiveShard(loaded[number]), self._keys) for number in sorted(new)}
-        self._engine.shards = {number: view.shard for number, view in views.items()}
-        self._publisher.follow(views)
+        if numbers != set(self._partitions):
+            kept = [partition for number, partition in self._partitions.items() if number in numbers]
+            self._drive(None)
+            if numbers:
+                self._drive(await past_trims(lambda: self._load(numbers, kept)))
         ends = await graph.kafka.end_offsets(graph.topics.exchange, graph.definition.partitions)
         self._exchange_offsets = {number: ends[number] for number in numbers}
-        await self._claim(list(self._engine.shards.values()))
+        if self._engine:
+            await self._claim(self._engine.shard)
 
     def positions(self) -> dict[Place, int]:
         topics = self._graph.topics
-        log_offsets = {(topics.log, number): shard.partition.offset for number, shard in self._engine.shards.items()}
+        log_offsets = {(topics.log, number): partition.offset for number, partition in self._partitions.items()}
         return log_offsets | {(topics.exchange, number): offset for number, offset in self._exchange_offsets.items()}
 
     def recovering(self) -> list[int]:
         return [number for number, shard in self._engine.shards.items() if not shard.ready]
 
     def due_at(self) -> float:
-        return 0.0 if self._engine.busy else self._publisher.due_at()
+        return 0.0 if self._engine and self._engine.busy else self._publisher.due_at()
 
     async def take_turn(self, arrived: dict[Place, list[LogRecord]]) -> None:
-        if time.monotonic() >= self._repair_at:
-            await self._repair()
+        if self._engine and time.monotonic() >= self._repair_at:
+            await self._repair(self._engine.shard)
         topics, log, exchange, outgoing = self._graph.topics, {}, [], []
         for (topic, number), records in arrived.items():
             if topic == topics.log:
@@ -64,26 +69,33 @@ class RankLoop(Loop):
             else:
                 exchange += [record.value for record in records]
                 self._exchange_offsets[number] = records[-1].offset + 1
-        if arrived or self._engine.busy:
+        if self._engine and (arrived or self._engine.busy):
             outgoing = await asyncio.to_thread(self._engine.step, log, exchange)
             self._publisher.behind = True
         await asyncio.gather(self._graph.kafka.send(topics.exchange, outgoing), self._publisher.publish_if_due())
 
-    async def _load(self, numbers: set[int]) -> dict[int, Partition]:
-        return await load_partitions(self._graph, (await read_runs(self._graph)).finished, numbers)
+    def _drive(self, shard: LiveShard | None) -> None:
+        self._engine = Engine(shard) if shard else None
+        self._publisher.follow({0: LiveView(shard, self._keys)} if shard else {})
 
-    async def _repair(self) -> None:
-        for shard in self._engine.shards.values():
-            shard.ask_again()
-        if self.generation is not None:
-            await self._claim([shard for shard in self._engine.shards.values() if shard.superseded])
+    async def _load(self, numbers: set[int], kept: list[Partition]) -> LiveShard:
+        """One shard for all these partitions: those that are `kept` from memory, and the others from the base."""
+        graph, definition = self._graph, self._graph.definition
+        shard = await asyncio.to_thread(Shard, definition.model, numbers, definition.partitions)
+        new = numbers - {partition.number for partition in kept}
+        loaded = await load_partitions(graph, (await read_runs(graph)).finished, new, shard)
+        for partition in kept:
+            await asyncio.to_thread(partition.move_to, shard)
+        return LiveShard([*kept, *loaded.values()])
+
+    async def _repair(self, shard: LiveShard) -> None:
+        shard.ask_again()
+        if self.generation is not None and shard.superseded:
+            await self._claim(shard)
         self._repair_at = time.monotonic() + _REPAIR_INTERVAL_S
 
-    async def _claim(self, shards: list[LiveShard]) -> None:
+    async def _claim(self, shard: LiveShard) -> None:
         """An epoch is the offset of a record in Kafka, since nothing else here is sure never to go back to 0."""
-        if shards:
-            epoch = await self._graph.kafka.append(self._graph.topics.claims, process_name().encode())
-            log_ends = await self._graph.log_ends()
-            for shard in shards:
-                shard.begin_epoch(epoch, log_ends[shard.number])
-            self._repair_at = time.monotonic() + _REPAIR_INTERVAL_S
+        epoch = await self._graph.kafka.append(self._graph.topics.claims, process_name().encode())
+        shard.begin_epoch(epoch, await self._graph.log_ends())
+        self._repair_at = time.monotonic() + _REPAIR_INTERVAL_S

@@ -78,23 +78,25 @@ class Summary(Record):
 
 
 class Exchanged(Record):
-    """A live shard's account with each partition. Sizes are L1 norms plus 1 for each entry."""
+    """A live shard's account with the others. Sizes are L1 norms plus 1 for each entry."""
 
-    sent: list[float]  # the size of all changes sent in this epoch
+    sent: list[float]  # for each partition, the size of all changes sent in this epoch
     sent_size: list[float]  # of the vector as last sent
-    held_epoch: list[int]
-    received: list[float]  # the sender's `sent`, as of the last message applied
-    held_size: list[float]
+    held: dict[int, tuple[float, float]]  # by the sender's epoch: its `sent` as last applied, and its vector's size
 
 
 class LiveHeader(Record):
+    """All but the summary describes the shard, which writes the tables of all its partitions each time."""
+
     instance: str  # the run of Redis that this was written to
     epoch: int
-    sequence: int  # makes the header of each write differ from the one before
+    members: tuple[int, ...]  # the shard's partitions
+    sequence: int  # counts those writes
     offsets: list[int]  # how far each partition of the log is reflected
     summary: Summary
     residual: float  # L1, with what is yet to be sent
-    drift: float  # L1 between the shard's ranks and those in the table
+    drift: float  # L1 between the shard's ranks and those in its tables
+    moved: float  # the L1 of all changes to those tables so far
     exchanged: Exchanged
 
 

@@ -1,121 +1,161 @@
 """Packs a shard's ranks into buckets, and afterwards only the buckets in which a rank has moved."""
 
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from liverank.arrays import Floats, Ids, Ints, Longs, Mask, padded
-from liverank.graph.slots import BLOCK, EXISTS, OWN, Graph
+from liverank.graph.shard import Shard
+from liverank.graph.slots import BLOCK, EXISTS, OWN, Graph, Sums, add_up, blocks_to_visit
 from liverank.kernel import kernel
-from liverank.partition import Partition
 from liverank.ranking import NEGLIGIBLE_RANK
-from liverank.view.buckets import Buckets, cut_fields
+from liverank.view.buckets import Buckets, bucket_of, cut_fields
 from liverank.view.layout import ENTRY, PEAKS_PER_FIELD, Field, Summary, peaks_field
 
 
+class Ranked(Protocol):
+    @property
+    def shard(self) -> Shard: ...
+
+    @property
+    def clock_ms(self) -> int: ...
+
+
+class Packed(NamedTuple):
+    """Of one partition's table."""
+
+    fields: dict[Field, bytes]
+    summary: Summary
+
+
 class _Shown(NamedTuple):
-    """The ranks as the table has them."""
+    """The ranks as the tables have them."""
 
     rank: Floats
     present: Mask
-    drift: Floats  # for each block of slots, the L1 distance from the shard's ranks
+    drift: Sums  # the L1 distance from the shard's ranks
 
 
-class _BucketFigures(NamedTuple):
-    pages: Longs
+class _Changed(NamedTuple):
+    table_of: Longs
+    bits: int
+    buckets: Mask
+
+
+class _Figures(NamedTuple):
+    pages: Floats
     total: Floats
     lowest: Floats
     highest: Floats
 
 
-class Packed(NamedTuple):
-    fields: dict[Field, bytes]
-    whole: bool
-    summary: Summary
-    drift: float
-    deferred: bool  # whether some move was too small to be packed this time
+_REDUCTIONS = (np.add.reduce, np.add.reduce, np.minimum.reduce, np.maximum.reduce)
 
 
 class RankPacker:
-    def __init__(self, partition: Partition) -> None:
-        self._partition = partition
-        self._buckets = Buckets()
-        self._bucketed = 0
-        self._shown = _Shown(np.zeros(0), np.zeros(0, np.bool_), np.zeros(0))
-        self._figures = _no_figures(0)
+    def __init__(self, ranked: Ranked) -> None:
+        self.moved = 0.0  # the L1 of all changes that have been packed
+        self._ranked, self._shard = ranked, ranked.shard
+        table_of = np.zeros(self._shard.partitions, np.int64)
+        table_of[list(self._shard.held)] = range(len(self._shard.held))
+        self._buckets = Buckets(table_of)
+        self._bucketed = self._bits = 0
+        self._shown = _Shown(np.zeros(0), np.zeros(0, np.bool_), Sums(np.zeros(0), np.zeros(0)))
 
-    def pack(self, whole: bool = False, ignored_move: float = 0.0) -> Packed:
-        """Leaves for later the ranks that have moved by less than the fraction `ignored_move`."""
-        shard = self._partition.shard
+    @property
+    def drift(self) -> float:
+        return self._shown.drift.total()
+
+    def pack(self) -> Packed:
+        """All of a shard that holds one partition."""
+        (table,), _ = self.pack_changes(whole=True)
+        return table
+
+    def pack_changes(self, whole: bool, ignored_move: float = 0.0) -> tuple[list[Packed], bool]:
+        """A table for each partition, and whether they are whole.
+
+        Leaves for later the ranks that have moved by less than the fraction `ignored_move`.
+        """
+        shard, buckets = self._shard, self._buckets
         self._take_new_slots()
-        if len(self._figures.total) != 1 << self._buckets.bits:
-            self._figures, whole = _no_figures(1 << self._buckets.bits), True
-        is_changed = np.full(1 << self._buckets.bits, whole)
-        deferred = _show(shard.graph, shard.ids, self._shown, ignored_move, 64 - self._buckets.bits, is_changed)
-        fields = self._fields(np.flatnonzero(is_changed))
-        return Packed(fields, whole, self._summary(), float(self._shown.drift.sum()), deferred)
+        count = buckets.tables << buckets.bits
+        if self._bits != buckets.bits:
+            self._bits, self._run, whole = buckets.bits, min(PEAKS_PER_FIELD, 1 << buckets.bits), True
+            self._by_bucket = _Figures(*np.zeros((4, count)))
+            self._by_run = _Figures(*np.zeros((4, count // self._run)))
+        changed = _Changed(buckets.table_of, buckets.bits, np.full(count, whole))
+        self.moved += _show(shard.graph, shard.ids, self._shown, ignored_move, changed)
+        fields = self._fields(np.flatnonzero(changed.buckets))
+        return [*map(Packed, fields, self._summaries())], whole
 
     def _take_new_slots(self) -> None:
-        shard = self._partition.shard
+        shard = self._shard
         if len(shard.ids) > self._bucketed:
             own = np.flatnonzero(shard.slots.flags[self._bucketed : len(shard.ids)] & OWN)
             self._buckets.add(self._bucketed + own, shard.ids)
             self._bucketed = len(shard.ids)
         if (slots := len(shard.slots.rank)) > len(self._shown.rank):
             rank, present, drift = self._shown
-            self._shown = _Shown(padded(rank, slots), padded(present, slots), padded(drift, slots // BLOCK))
+            self._shown = _Shown(padded(rank, slots), padded(present, slots), drift.covering(slots // BLOCK))
 
-    def _fields(self, changed: Longs) -> dict[Field, bytes]:
-        if not len(changed):
-            return {}
+    def _fields(self, changed: Longs) -> list[dict[Field, bytes]]:
+        tables, size = self._buckets.tables, 1 << self._bits
         members, starts = self._buckets.members(changed)
         entries = np.empty(len(members), ENTRY)
-        _fill(self._partition.shard.ids, self._shown, changed, members, starts, self._figures, entries)
-        fields = cut_fields(entries[: starts[-1]].tobytes(), changed, starts * ENTRY.itemsize)
-        for number in set((changed // PEAKS_PER_FIELD).tolist()):
-            peaks = self._figures.highest[number * PEAKS_PER_FIELD : (number + 1) * PEAKS_PER_FIELD]
-            fields[peaks_field(number)] = peaks.tobytes()
+        _fill(self._shard.ids, self._shown, changed, members, starts, self._by_bucket, entries)
+        content, within, starts = entries[: starts[-1]].tobytes(), changed % size, starts * ENTRY.itemsize
+        edges = np.searchsorted(changed, np.arange(tables + 1) * size).tolist()
+        fields = [cut_fields(content, within[first:end], starts[first : end + 1]) for first, end in pairwise(edges)]
+        runs = np.unique(changed // self._run)
+        for by_bucket, by_run, reduce in zip(self._by_bucket, self._by_run, _REDUCTIONS, strict=True):
+            by_run[runs] = reduce(by_bucket.reshape(-1, self._run)[runs], axis=1)
+        for run in runs.tolist():
+            table, number = divmod(run, size // self._run)
+            fields[table][peaks_field(number)] = self._by_bucket.highest.reshape(-1, self._run)[run].tobytes()
         return fields
 
-    def _summary(self) -> Summary:
-        figures = self._figures
-        return Summary(
-            self._buckets.bits,
-            int(figures.pages.sum()),
-            self._partition.shard.link_count,
-            float(figures.total.sum()),
-            float(figures.lowest.min()),
-            float(figures.highest.max()),
-            self._partition.clock_ms,
+    def _summaries(self) -> list[Summary]:
+        """The first table is credited with all of the shard's links."""
+        columns = (
+            reduce(by_run.reshape(self._buckets.tables, -1), axis=1).tolist()
+            for by_run, reduce in zip(self._by_run, _REDUCTIONS, strict=True)
         )
-
-
-def _no_figures(buckets: int) -> _BucketFigures:
-    return _BucketFigures(np.zeros(buckets, np.int64), *np.zeros((3, buckets)))
+        clock_ms = self._ranked.clock_ms
+        return [
+            Summary(self._bits, int(pages), 0 if table else self._shard.link_count, total, lowest, highest, clock_ms)
+            for table, (pages, total, lowest, highest) in enumerate(zip(*columns, strict=True))
+        ]
 
 
 @kernel
-def _show(graph: Graph, ids: Ids, shown: _Shown, ignored_move: float, shift: int, is_changed: Mask) -> bool:
-    """Copies ranks that have moved into `shown` and marks their buckets. Returns whether any was left for later."""
-    slots, moved, deferred = graph.slots, graph.marks.moved, False
-    for block in range(len(moved)):
-        if moved[block]:
-            moved[block], shown.drift[block] = 0, 0.0
+def _show(graph: Graph, ids: Ids, shown: _Shown, ignored_move: float, changed: _Changed) -> float:
+    """Copies ranks that have moved into `shown` and marks their buckets. Returns the L1 of what was copied."""
+    slots, moved, copied = graph.slots, graph.marks.moved, 0.0
+    for region in range(len(shown.drift.by_region)):
+        blocks = blocks_to_visit(moved, region)
+        for block in blocks:
+            if not moved[block]:
+                continue
+            moved[block], drift = 0, 0.0
             for slot in range(block * BLOCK, (block + 1) * BLOCK):
                 if slots.flags[slot] & OWN:
                     exists, rank = (slots.flags[slot] & EXISTS) != 0, max(slots.rank[slot], 0.0)
                     if exists != shown.present[slot] or abs(rank - shown.rank[slot]) > ignored_move * rank:
+                        copied += abs(rank - shown.rank[slot])
                         shown.rank[slot], shown.present[slot] = rank, exists
-                        is_changed[ids[slot] >> np.uint64(shift)] = True
+                        changed.buckets[bucket_of(ids[slot], changed.table_of, changed.bits)] = True
                     elif rank != shown.rank[slot]:
-                        moved[block], deferred = 1, True
-                    shown.drift[block] += abs(slots.rank[slot] - shown.rank[slot])
-    return deferred
+                        moved[block] = 1
+                    drift += abs(slots.rank[slot] - shown.rank[slot])
+            shown.drift.by_block[block] = drift
+        add_up(shown.drift, region, blocks)
+    return copied
 
 
 @kernel
 def _fill(
-    ids: Ids, shown: _Shown, buckets: Longs, members: Ints, starts: Longs, figures: _BucketFigures, entries: np.ndarray
+    ids: Ids, shown: _Shown, buckets: Longs, members: Ints, starts: Longs, figures: _Figures, entries: np.ndarray
 ) -> None:
     """Writes the buckets' entries and figures, and moves `starts` to leave out the members that do not exist."""
     count = 0

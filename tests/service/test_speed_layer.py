@@ -26,7 +26,8 @@ def test_ranks_stay_right_as_workers_come_and_go(new_cluster):
 
     faust = cluster.start("-A", "stream.app", "worker", program=[Path(sys.executable).with_name("faust")])
     send_and_check()
-    assert not [c for c in psutil.Process(faust.pid).net_connections() if c.status == psutil.CONN_LISTEN]
+    listening = [c.laddr.ip for c in psutil.Process(faust.pid).net_connections() if c.status == psutil.CONN_LISTEN]
+    assert listening == ["127.0.0.1"]  # for health and metrics; Faust's own server would take all addresses
 
     (batch,) = cluster.start_workers(batch=1)
     cluster.run_batch()  # so that the next workers start from a base and the log's tail

@@ -1,16 +1,20 @@
 """Live shards on a hostile network: any mix of their published figures must bound the true error."""
 
+import copy
+import os
 import random
-from collections import deque
+from collections import defaultdict, deque
 
 import numpy as np
 import pytest
 
 from liverank.codec import encode
 from liverank.graph.model import Model
+from liverank.graph.shard import Shard
 from liverank.names import page_id
+from liverank.partition import Partition
+from liverank.view.bound import bounded_offsets, live_bound
 from liverank.view.layout import ENTRY, Keys, decode_live_header
-from serving.merge import live_bound
 from stream.live_shard import LiveShard
 from stream.live_view import LiveView
 from stream.messages import decode_bundle
@@ -22,29 +26,53 @@ NAMES = {page_id(f"p{number}"): f"p{number}" for number in range(PAGES)}
 
 
 class Simulation:
+    """Each action is given a partition, and concerns the shard that holds it."""
+
     def __init__(self, seed, partitions, model):
         self.random, self.model, self.count = random.Random(seed), model, partitions
         self.events = random_events(self.random, 10_000, PAGES)
         self.log = Log(partitions, model)
         self.history = [[] for _ in range(partitions)]  # each partition's events, with the log offset after each
         self.base = [None] * partitions
-        self.wires = {(a, b): deque() for a in range(partitions) for b in range(partitions) if a != b}
+        self.wires = defaultdict(deque)  # by the sender's first partition and the partition sent to
         self.epoch = 0
         self.views = [None] * partitions
         self.tables = [{} for _ in range(partitions)]
         self.published = [[] for _ in range(partitions)]
-        for number in range(partitions):
-            self.restart(number)
+        self.rebalance(0)
+
+    def start(self, numbers, kept=()):
+        shard = Shard(self.model, numbers, self.count)
+        partitions = {n: Partition(self.model, n, self.count, self.base[n], shard) for n in numbers if n not in kept}
+        for number in kept:
+            partitions[number] = copy.copy(self.views[number].shard.partitions[number])
+            partitions[number].move_to(shard)
+        view = LiveView(LiveShard(partitions.values()), Keys("g"))
+        for number in numbers:
+            self.views[number] = view
+        self.claim(numbers[0])
 
     def restart(self, number):
-        partition = Log(self.count, self.model).partition(number, self.base[number])
-        self.views[number] = view = LiveView(LiveShard(partition), Keys("g"))
-        view.stored[Keys("g").live(number)] = self.tables[number].get("header")
-        self.claim(number)
+        self.start(self.views[number].shard.shard.held)
+
+    def rebalance(self, _):
+        owners = [self.random.randrange(self.count) for _ in range(self.count)]
+        for owner in set(owners):
+            numbers = [number for number in range(self.count) if owners[number] == owner]
+            self.start(numbers, [number for number in numbers if self.views[number] and self.random.random() < 0.5])
+
+    def haunt(self, number):
+        """A worker that has lost its partitions claims some, speaks once, and is gone."""
+        rightful = list(self.views)
+        self.start(sorted({number, self.random.randrange(self.count)}))
+        for partition in self.views[number].shard.partitions.values():
+            partition.read(self.log.records[partition.number])
+        self.step(number)
+        self.views = rightful
 
     def claim(self, number):
         self.epoch += 1
-        self.views[number].shard.begin_epoch(self.epoch, len(self.log.records[number]))
+        self.views[number].shard.begin_epoch(self.epoch, list(map(len, self.log.records)))
 
     def add_event(self, _):
         event = next(self.events)
@@ -57,17 +85,18 @@ class Simulation:
         self.base = [partition.save() for partition in state]
 
     def read_log(self, number):
-        shard = self.views[number].shard
-        shard.partition.read(self.log.records[number][: shard.partition.offset + 3])
-        shard.touch()
+        partition = (shard := self.views[number].shard).partitions[number]
+        if partition.offset < len(self.log.records[number]):
+            partition.read(self.log.records[number][: partition.offset + 5])
+            shard.touch()
 
     def resume(self, number):
         self.views[number].shard.resume()
 
     def step(self, number, slack=None):
         if (shard := self.views[number].shard).busy:
-            for message in shard.step(float(self.random.choice([0, 0, 0.001, 0.1]) if slack is None else slack)):
-                self.wires[number, message.receiver].append(encode([message]))
+            for to, message in shard.step(float(self.random.choice([0, 0, 0.001, 0.1]) if slack is None else slack)):
+                self.wires[shard.shard.held[0], to].append(encode([message]))
 
     def deliver(self, number, faults=True):
         for (_, receiver), wire in self.wires.items():
@@ -79,59 +108,60 @@ class Simulation:
                 else:
                     self.views[number].shard.receive(*decode_bundle(message))
 
-    def ask_again(self, number):
+    def repair(self, number):
         self.views[number].shard.ask_again()
+        if self.views[number].shard.superseded:
+            self.claim(number)
 
-    def publish(self, number, ignored_move=None):
-        table, ignored_move = (
-            self.tables[number],
-            self.random.choice([0, 0.3]) if ignored_move is None else ignored_move,
-        )
-        for write in self.views[number].writes("", ignored_move):
-            self.views[number].stored[write.key] = write.header
-            if write.key.endswith("live"):
+    def publish(self, number, faults=True):
+        view = self.views[number]
+        tables = {Keys("g").live(number): number for number in view.shard.partitions}
+        view.stored |= {key: self.tables[number].get("header") for key, number in tables.items()}
+        for write in view.writes("", self.random.choice([0, 0.3]) if faults else 0):
+            view.stored[write.key] = write.header
+            if write.key in tables and not (faults and self.random.random() < 0.02):  # or else it is lost
+                table = self.tables[tables[write.key]]
                 if write.replaces_all:
                     table.clear()
                 table |= {**write.fields, "header": write.header}
                 entries = np.frombuffer(b"".join(v for field, v in table.items() if isinstance(field, int)), ENTRY)
-                self.published[number].append(
-                    (decode_live_header(write.header), {NAMES[i]: r for i, r in entries.tolist()})
-                )
+                ranks = {NAMES[id_]: rank for id_, rank in entries.tolist()}
+                self.published[tables[write.key]].append((decode_live_header(write.header), ranks))
 
     def judge(self, mix):
-        """The served ranks, their bound, and the exact ranks of the graph at the mix's offsets."""
-        replay = Replay((), self.model.damping, self.model.seeds)
-        for number, (header, _) in enumerate(mix):
-            replay.apply(event for offset, event in self.history[number] if offset <= header.offsets[number])
+        """The served ranks, their bound, and the exact ranks of the graph that it refers to."""
+        replay, headers = Replay((), self.model.damping, self.model.seeds), [header for header, _ in mix]
+        for number, end in enumerate(bounded_offsets(headers)):
+            replay.apply(event for offset, event in self.history[number] if offset <= end)
         served = {page: rank for _, ranks in mix for page, rank in ranks.items()}
         total = sum(served.values()) or 1
-        bound = live_bound([header for header, _ in mix], self.model.damping)
+        bound = live_bound(headers, self.model.damping)
         return {page: rank / total for page, rank in served.items()}, bound, replay.ranks()
 
     def heal(self):
-        for number in range(self.count):
+        numbers = range(self.count)
+        for number in numbers:
             self.resume(number)
         for _ in range(2000):
-            for number in range(self.count):
-                if self.views[number].shard.partition.offset < len(self.log.records[number]):
-                    self.read_log(number)
+            for number in numbers:
+                self.read_log(number)
                 self.deliver(number, faults=False)
-                self.ask_again(number)
+                self.repair(number)
                 self.step(number, 0)
-            caught_up = all(
-                v.shard.partition.offset == len(r) for v, r in zip(self.views, self.log.records, strict=True)
-            )
-            if caught_up and not any(self.wires.values()) and not any(view.shard.busy for view in self.views):
+                self.publish(number, faults=False)
+            shards = [view.shard for view in self.views]
+            caught_up = all(shards[n].partitions[n].offset == len(self.log.records[n]) for n in numbers)
+            if caught_up and not any(self.wires.values()) and not any(s.busy or s.superseded for s in shards):
                 return
         pytest.fail("the shards never came to rest")
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SIMULATIONS", 16))))
 def test_the_bound_holds_in_flight_and_the_shards_settle(seed):
     model = Model([0.85, 0.3][seed % 2], {"p0": 1.0, "p5": 0.5} if seed % 4 == 3 else {})
-    simulation = Simulation(seed, [2, 3, 4, 1, 3][seed % 5], model)
-    actions = {"add_event": 3, "read_log": 12, "step": 40, "deliver": 30, "publish": 20, "ask_again": 6}
-    actions |= {"resume": 3, "restart": 0.3, "claim": 0.2, "run_batch": 0.1}
+    simulation = Simulation(seed, [2, 3, 4, 1, 5][seed % 5], model)
+    actions = {"add_event": 2, "read_log": 14, "step": 40, "deliver": 30, "publish": 20, "repair": 6}
+    actions |= {"resume": 3, "restart": 0.15, "rebalance": 0.15, "haunt": 0.1, "claim": 0.1, "run_batch": 0.1}
     choose, telling = simulation.random, 0
     for _ in range(5000):
         (action,) = choose.choices(list(actions), list(actions.values()))
@@ -142,8 +172,6 @@ def test_the_bound_holds_in_flight_and_the_shards_settle(seed):
             telling += bound < 2
     assert telling > 50
     simulation.heal()
-    for number in range(simulation.count):
-        simulation.publish(number, 0)
     last = [seen[-1] for seen in simulation.published]
     assert all(header.offsets == list(map(len, simulation.log.records)) for header, _ in last)
     assert_ranks(*simulation.judge(last), 1e-3)

@@ -24,12 +24,11 @@ def test_a_worker_that_always_finds_its_rounds_long_still_comes_to_full_accuracy
     monkeypatch.setattr(slack, "_LONG_ROUND_S", -1)
     monkeypatch.setattr(slack, "_LEAST", 0.05)
     monkeypatch.setattr("stream.engine._SLICE_S", 0)
-    log, engine, events = Log(3), Engine(), list(random_events(random.Random(1), 1000, 200))
-    engine.shards = {partition.number: LiveShard(partition) for partition in log.partitions()}
-    for shard in engine.shards.values():
-        shard.begin_epoch(0, 0)
+    log, events = Log(3), list(random_events(random.Random(1), 1000, 200))
+    engine = Engine(LiveShard(log.shared(range(3))))
+    engine.shard.begin_epoch(0, [0] * 3)
     for start in range(0, len(events), 50):
         engine.step(dict(enumerate(log.add(events[start : start + 50]).records)), [])
     while engine.busy:
         engine.step({}, [])
-    assert_ranks(ranks_of(shard.partition for shard in engine.shards.values()), 1e-3, Replay(events).ranks(), 1e-3)
+    assert_ranks(ranks_of(engine.shard.partitions.values()), 1e-3, Replay(events).ranks(), 1e-3)

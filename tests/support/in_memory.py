@@ -9,6 +9,7 @@ from liverank.blocks import LogRecord, waves
 from liverank.event_rows import EventRows
 from liverank.events import parse_valid_record
 from liverank.graph.model import Model
+from liverank.graph.shard import Shard
 from liverank.partition import Partition
 
 
@@ -40,6 +41,11 @@ class Log:
         partition.read(self.records[number])
         return partition
 
+    def shared(self, numbers, base=None):
+        """These partitions in one shard."""
+        shard, count = Shard(self.model, numbers, len(self.records)), len(self.records)
+        return [Partition(self.model, number, count, base and base[number], shard) for number in numbers]
+
     def partitions(self):
         return [self.partition(number) for number in range(len(self.records))]
 
@@ -47,7 +53,7 @@ class Log:
 def ranks_of(partitions):
     ranks = {}
     for partition in partitions:
-        shard, pages = partition.shard, partition.shard.pages()
+        shard, pages = partition.shard, partition.shard.pages(partition.number)
         ranks |= zip(
             (name.decode() for name in partition.names.of(shard.ids[pages])), shard.slots.rank[pages], strict=True
         )
