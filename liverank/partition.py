@@ -101,8 +101,10 @@ class Partition:
         return SavedPartition(self.offset, self.clock_ms, shard, self.names.save(), high_water, versions, links)
 
     def move_to(self, shard: Shard) -> None:
+        """Leaves behind what it still had of pages that have gone, except for their names."""
         shard.load(self.shard.save(self.number))
         self.shard = shard
+        self._admission = Admission(self._admission.high_water, self._admission.versions(self.clock_ms))
 
     def _take_names(self, block: NamesBlock, offset: int) -> None:
         self._add_names(block.names)

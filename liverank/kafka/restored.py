@@ -11,11 +11,12 @@ from liverank.graph.model import WORST_BOUND
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Finished, Started, read_runs
 from liverank.names import Names
+from liverank.partition import Partition
 from liverank.traffic.blocks import VisitsBlock
 from liverank.traffic.columns import Texts, Visits
 
 # Blocks that change nothing. A worker that meets one loads that partition again.
-LOG_SIGNAL = encode(NamesBlock(Names.of(np.zeros(0, np.uint64), []), Errand(-1)))
+_LOG_SIGNAL = encode(NamesBlock(Names.of(np.zeros(0, np.uint64), []), Errand(-1)))
 _TRAFFIC_SIGNAL = encode(
     VisitsBlock(
         "restore",
@@ -24,7 +25,12 @@ _TRAFFIC_SIGNAL = encode(
     )
 )
 
+RESTORED_EDITION = 0  # of the names: past that of a new graph, and before that of any run which follows
 _TRIES = 10
+
+
+def awaits_restored_base(partition: Partition, records: list[LogRecord]) -> bool:
+    return partition.names.edition < RESTORED_EDITION and any(record.value == _LOG_SIGNAL for record in records)
 
 
 def is_traffic_signal(record: LogRecord) -> bool:
@@ -46,5 +52,5 @@ async def adopt_base(graph: KafkaGraph, spans: list[tuple[int, int]]) -> None:
 
 
 async def signal_workers(graph: KafkaGraph, has_traffic: list[int]) -> None:
-    await graph.write_log([(number, LOG_SIGNAL) for number in range(graph.definition.partitions)])
+    await graph.write_log([(number, _LOG_SIGNAL) for number in range(graph.definition.partitions)])
     await graph.write_traffic([(number, _TRAFFIC_SIGNAL) for number in has_traffic])

@@ -16,7 +16,7 @@ from liverank.errors import InputError, UnavailableError
 from liverank.kafka.bases import write_saved
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.origins import read_origins, write_note
-from liverank.kafka.restored import adopt_base, signal_workers
+from liverank.kafka.restored import RESTORED_EDITION, adopt_base, signal_workers
 from liverank.kafka.snapshots import write_snapshot
 from liverank.names import Names
 from liverank.partition import Partition, SavedPartition
@@ -89,6 +89,7 @@ async def _claim(graph: KafkaGraph, spans: list[tuple[int, int]]) -> None:
 
 def _build(archive: Archive, head: Head, move: Move) -> tuple[SavedPartition, State]:
     partition, states = Partition(head.model, move.number, move.new_count), {}
+    partition.names.edition = RESTORED_EDITION
     for source in move.sources():
         for part in map(decode_part, archive.shelf(source)):
             if isinstance(part, NamesPart):
