@@ -13,6 +13,7 @@ import httpx
 import psutil
 import pytest
 
+from liverank.graph.model import WORST_BOUND
 from liverank_cli.stack.ports import free_port, is_listening
 from liverank_cli.stack.process import Child
 from tests.faults.history import History
@@ -143,7 +144,7 @@ class Rig(Client):
         self.check_answers(self.history)
         assert not self.watch.complaints
         assert {batch.status for batch in self.load.batches} <= {None, 202, 503}
-        return self._summary(self.history.check_bounds(self.watch.samples))
+        return self._summary(self.history.check_bounds([s for s in self.watch.samples if s.bound < WORST_BOUND]))
 
     def check_answers(self, history):
         replay = history.replay()

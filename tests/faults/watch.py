@@ -10,13 +10,14 @@ import httpx
 import numpy as np
 from redis import RedisError
 
+from liverank.view.bound import bounded_offsets
 from liverank.view.layout import ENTRY, HEADER, Keys, decode_batch_pointer, decode_live_header
 from serving.merge import batch_view, live_view, merged
 
 
 class Sample(NamedTuple):
     layer: str
-    offsets: list[int]  # how far each partition had read its own part of the log
+    offsets: list[int]  # the part of the log that the bound refers to
     bound: float
     ids: np.ndarray
     ranks: np.ndarray
@@ -68,7 +69,7 @@ class Watch:
         pointer, live, batch = stored and decode_batch_pointer(stored), None, None
         if sum(header.instance == server["run_id"] for header in headers) == self._partitions:
             live = live_view(headers, self._keys, 0.85, 0)
-            self._keep(live, [header.offsets[number] for number, header in enumerate(headers)], tables)
+            self._keep(live, bounded_offsets(headers), tables)
         if pointer and pointer.instance == server["run_id"]:
             batch = batch_view(pointer, self._keys)
             if all(tables := [self._redis.hgetall(key) for key, _ in batch.tables]):
