@@ -12,12 +12,13 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, Any, cast
+from typing import IO, Any, AnyStr, cast
 
 import numpy as np
 
 from liverank.arrays import Bytes, with_room
 from liverank.errors import InputError
+from liverank.limits import MAX_LINE_BYTES
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -105,7 +106,7 @@ class Source:
         """Pieces of about `size` characters that end at a line's end. Undecodable bytes become lone surrogates."""
         reader = io.TextIOWrapper(self.stream, self._encoding, errors)
         sizes = chain([first_size or size], repeat(size))
-        while piece := reader.read(next(sizes)) + reader.readline():
+        while piece := reader.read(next(sizes)) + _within_limit(reader.readline(MAX_LINE_BYTES + 1)):
             piece = piece.replace("\ufeff", "")  # files joined with `cat` have byte-order marks in the middle too
             yield piece if piece.endswith("\n") else piece + "\n"
 
@@ -139,13 +140,13 @@ class Source:
             self._is_utf16 = False
 
     def _rest_of_line(self) -> bytes:
-        parts = []
+        rest = bytearray()
         while ahead := self.stream.peek():
             end = re.search(rb"\n|\r(?=[^\n])", ahead)
-            parts.append(self.stream.read(end.end() if end else len(ahead)))
-            if end:
+            rest += self.stream.read(end.end() if end else len(ahead))
+            if end or len(rest) > MAX_LINE_BYTES:
                 break
-        return b"".join(parts)
+        return _within_limit(bytes(rest))
 
     def on_disk(self) -> Path:
         """The content as a regular file, for readers that must seek."""
@@ -159,6 +160,12 @@ class Source:
     @property
     def _encoding(self) -> str:
         return "utf-16" if self._is_utf16 else "utf-8"
+
+
+def _within_limit(line: AnyStr) -> AnyStr:
+    if len(line) > MAX_LINE_BYTES:
+        raise FileError(f"has a line of more than {MAX_LINE_BYTES:,} bytes")
+    return line
 
 
 def decoded(data: Bytes) -> str:

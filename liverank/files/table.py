@@ -24,6 +24,7 @@ BLOCK_BYTES = 8 * 2**20
 BLOCK_ROWS = 250_000  # or so; short rows take more memory as changes than as text
 HEAD_BYTES = 2**18  # small, since it never takes the quick way
 SIGNATURE_CHARACTERS = 2_000
+MAX_COLUMNS = 16_384  # as in Excel
 
 
 class TextTable:
@@ -109,6 +110,8 @@ class TextTable:
         rows, self._rest = self._dialect.rows(text, self._line)
         if rows.is_empty():
             raise self._open_quote()  # one that stays open for a whole batch will not be closed
+        if (wide := rows.filter(FIELDS.list.len() > MAX_COLUMNS)).height:
+            raise FileError(f"line {wide['line'][0]} has more than {MAX_COLUMNS:,} fields")
         self._line = rows["line"][-1] + rows["text"][-1].count("\n") + 1
         return self._skip(rows, self._dialect.is_blank(), "empty row")
 
