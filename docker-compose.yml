@@ -1,4 +1,5 @@
 # The whole service: `docker compose up`. The API is at localhost:8000 and Kafka at localhost:9092.
+# To publish the API to other machines: `LIVERANK_HOST=0.0.0.0 LIVERANK_TOKEN=... docker compose up`.
 # More workers: `docker compose up --scale stream=4 --scale batch=4 --scale crawler=4`.
 name: liverank
 
@@ -10,7 +11,16 @@ x-liverank: &liverank
   build:
     context: .
     target: app
-  environment: *servers
+  environment:
+    <<: *servers
+    # For a Prometheus on this network. The port is not published.
+    LIVERANK_MONITOR_HOST: 0.0.0.0
+    LIVERANK_MONITOR_PORT: 9464
+  healthcheck:
+    test: [CMD, python, -Sc, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:9464/readyz')"]
+    interval: 10s
+    timeout: 10s
+    start_period: 2m
   depends_on:
     kafka:
       condition: service_healthy
@@ -97,11 +107,17 @@ services:
 
   api:
     <<: *liverank
-    command: [liverank, serve, --host, 0.0.0.0]
+    command: [liverank, serve, --host, 0.0.0.0, --allow-host, api]
+    environment:
+      <<: *servers
+      LIVERANK_TOKEN: ${LIVERANK_TOKEN:-}
+      LIVERANK_READ_TOKEN: ${LIVERANK_READ_TOKEN:-}
+      # The same address as in `ports`. Unless it is loopback, the API does not start without a token.
+      LIVERANK_PUBLISHED_AT: ${LIVERANK_HOST:-127.0.0.1}
     ports:
-      - 127.0.0.1:8000:8000
+      - ${LIVERANK_HOST:-127.0.0.1}:8000:8000
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz')"]
+      test: [CMD, python, -Sc, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz')"]
       interval: 5s
       timeout: 10s
       start_period: 2m

@@ -56,6 +56,8 @@ def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
         running.callback(compiling.kill)
         service = _servers(settings, layout.kafka_port, supervisor, running)
         with_backend(replace(settings, kafka=service.kafka, redis=service.redis, graph=service.graph), _create_graph)
+        if layout.feed:
+            with_backend(service.settings(), _create_feed_topic)
         compiling.wait()
         supervisor.start(*_children(service, settings, layout, address))
         host = f"[{layout.host}]" if ":" in layout.host else layout.host
@@ -87,6 +89,13 @@ def _servers(settings: Settings, kafka_port: int, supervisor: Supervisor, runnin
 
 async def _create_graph(backend: Backend) -> None:
     await backend.reader.store.register((await backend.kafka.open()).definition)
+
+
+async def _create_feed_topic(backend: Backend) -> None:
+    """A follower that starts before the topic is there may not look for it again for minutes."""
+    from serving.feed.topic import create_feed_topic  # polars is slow to import
+
+    await create_feed_topic(await backend.kafka.open())
 
 
 def _children(service: Service, settings: Settings, layout: "Layout", address: str) -> Iterator[Child]:

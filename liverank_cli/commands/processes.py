@@ -72,7 +72,7 @@ def serve(
 
     exit_on_sigterm()
     address = free_address(host, port, "the API")
-    access = Access(token, read_token, [host, *(allow_host or ())])
+    access = Access(token, read_token, [*([] if published_at else [host]), *(allow_host or ())])
     access.check_reachable_at(published_at or address)
     start_logging("api", settings.service().graph, logs.log_format, logs.log_level)
     from liverank.logins import check_logins

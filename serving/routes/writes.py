@@ -43,6 +43,8 @@ async def events(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEF
     responses={200: ResponseSpec(BatchRun, generate_examples=False, description="The run is published.")},
 )
 async def batch_runs(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEFAULT_WAIT_S) -> Response[BatchRun]:
+    if request.content_type[0] not in ("", "application/json"):
+        raise HTTPException("this takes no form: send no body, and no Content-Type or that of JSON", status_code=415)
     backend = backend_of(request)
     # A wait that is cut short asks again, since it may not have got that far. Requests before a run share it.
     run = (await unless_stopping(backend.run_batch(timeout)) if wait else None) or await backend.run_batch(0)
