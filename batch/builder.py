@@ -125,6 +125,7 @@ class Builder(Generic[Started]):
                 await self._job.build(shuffle, attempt, started, self._priority)
                 if 0 in numbers:
                     await self._record(BuildEnded(attempt))
+                    await self._graph.kafka.delete_before(topic, started.shuffle_starts)
         except Exception as error:
             expected = isinstance(error, LiverankError)
             log.warning("the %s will be built again: %s", self._job.name, error, exc_info=not expected)

@@ -7,6 +7,7 @@ from typing import Any
 from batch.builder import Builder, Job, Share
 from batch.priority import Priority
 from batch.suggest.job import SuggestJob
+from batch.survey.job import SurveyJob
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Runs
 from liverank.view.store import Store
@@ -15,7 +16,7 @@ from liverank.view.store import Store
 class SideJobs:
     def __init__(self, graph: KafkaGraph, store: Store, share: Callable[[], Share]) -> None:
         self.priority = Priority()
-        jobs: list[Job[Any]] = [SuggestJob(graph, store)]
+        jobs: list[Job[Any]] = [SuggestJob(graph, store), SurveyJob(graph, store)]
         self._builders = [Builder(graph, job, share, self.priority) for job in jobs]
 
     async def run(self, runs: Runs) -> None:

@@ -5,8 +5,8 @@ links. One site links to another if any of its pages does, and that link is the 
 for no more than one, so pages and subdomains, which cost nothing to make, earn their site nothing.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,35 +17,15 @@ from liverank.graph.index import Index
 from liverank.graph.model import Model
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import SavedShard, Shard
-from liverank.names import Names, canonical, host_of, page_ids
+from liverank.level_names import Level, name_at, seeds_at, site_of
+from liverank.names import Names, page_ids
 from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.traffic.columns import Texts
-from liverank.web.domains import registered_domain
 
-Level = Literal["page", "host", "domain"]
+__all__ = ["NO_SITE", "Level", "SiteLinks", "Sites", "batches_at", "declarations", "link_rows", "name_at", "seeds_at"]
 
 NO_SITE = 0  # in place of an id
 _LINKS_AT_ONCE = 2**20
-
-
-def name_at(level: Level, name: str) -> str:
-    """What a user means by `name` at this level. A site can be given by a URL on it, or by a bare host."""
-    if level == "page":
-        return canonical(name)
-    host = host_of(canonical(name if "://" in name else f"http://{name}"))
-    return _site(level, host) if host else name
-
-
-def seeds_at(level: Level, seeds: Mapping[str, float]) -> dict[str, float]:
-    """From the seeds as `Model` has them. A site has the highest weight among its seeds."""
-    if level == "page":
-        return dict(seeds)
-    by_weight = sorted(seeds.items(), key=lambda seed: seed[1])
-    return dict(sorted({name_at(level, name): weight for name, weight in by_weight}.items()))
-
-
-def _site(level: Level, host: str) -> str:
-    return registered_domain(host) if level == "domain" else host
 
 
 class Sites:
@@ -53,7 +33,7 @@ class Sites:
 
     def __init__(self, level: Level, pages: Names) -> None:
         hosts = hosts_of(pages)
-        sites = Texts.of(host and _site(level, host) for host in hosts.values)
+        sites = Texts.of(host and site_of(level, host) for host in hosts.values)
         self._of_page = ids_or_none(sites)[sites.codes[hosts.codes]]
         self._pages = Index()
         self._pages.numbers(pages.ids)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from liverank.follow.groups import Followed
+from liverank.moves import Move
 from serving.crawl.answers import Crawl
 from serving.merge import Layer, View
 
@@ -30,6 +31,12 @@ class Rank(Answer):
 
 class Ranks(Answer):
     ranks: list[PageRank]
+
+
+class WhatIf(Answer):
+    gainers: list[Move]
+    losers: list[Move]
+    new_links: int
 
 
 def about(view: View) -> dict[str, Any]:

@@ -12,18 +12,21 @@ from liverank.ranking import best_pages, contenders, rank_table
 from liverank.view.layout import ENTRY, PEAKS_PER_FIELD, peaks_field
 from serving.answers import PageRank
 from serving.merge import Layer, View
-from serving.names import names_of
+from serving.rankings import PLAIN, Which
 from serving.reader import Fields, Reader, Values
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-async def top(reader: Reader, limit: int, offset: int, layer: Layer | None) -> tuple[View, list[PageRank]]:
+async def top(
+    reader: Reader, limit: int, offset: int, layer: Layer | None, which: Which = PLAIN
+) -> tuple[View, list[PageRank]]:
     """The best n pages are in the n buckets with the highest peaks, so no sorted list has to be kept current."""
     if (depth := offset + limit) > MAX_TOP_DEPTH:
         raise InputError(f"the top list goes {MAX_TOP_DEPTH:,} pages deep, not {depth:,}; an export has the rest")
-    seen, peak_fields = await reader.read(layer, _peak_fields)
+    source = await which.source(reader, layer)
+    seen, peak_fields = await source.reader.read(layer, _peak_fields)
     peaks = [np.frombuffer(b"".join(fields)) for fields in peak_fields]
     everywhere = np.concatenate(peaks)
     lowest_peak = max(0.0, everywhere[contenders(everywhere, depth)].min())
@@ -33,21 +36,22 @@ async def top(reader: Reader, limit: int, offset: int, layer: Layer | None) -> t
             return _all_buckets(view)
         return [np.flatnonzero(partition >= lowest_peak).tolist() for partition in peaks]
 
-    view, values = await reader.read(seen.layer, buckets)
+    view, values = await source.reader.read(seen.layer, buckets)
     entries = _entries(values)
     entries = entries[contenders(entries["rank"], depth)]
-    names = await names_of(reader.store, entries["id"], len(view.tables))
+    names = await source.names(entries["id"], view)
     best = best_pages(zip(names, entries["rank"].tolist(), strict=True), depth)[offset:]
     scores = view.scale.scores(np.array([rank for _, rank in best])).tolist()
     return view, [PageRank(name.decode(), rank / view.total, s) for (name, rank), s in zip(best, scores, strict=True)]
 
 
-async def export(reader: Reader, layer: Layer | None) -> tuple[View, "pl.DataFrame"]:
+async def export(reader: Reader, layer: Layer | None, which: Which = PLAIN) -> tuple[View, "pl.DataFrame"]:
     import polars as pl  # slow to import, and only exports need it
 
-    view, values = await reader.read(layer, _all_buckets)
+    source = await which.source(reader, layer)
+    view, values = await source.reader.read(layer, _all_buckets)
     entries = _entries(values)
-    names = await names_of(reader.store, entries["id"], len(view.tables))
+    names = await source.names(entries["id"], view)
     pages = pl.Series(names, dtype=pl.Binary).cast(pl.String)
     return view, await asyncio.to_thread(rank_table, pages, entries["rank"].copy(), view.error_bound)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from io import BytesIO
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from litestar import Response, get, post
@@ -11,14 +11,18 @@ from litestar.params import Parameter
 
 from liverank.errors import InputError
 from liverank.events import Name
+from liverank.level_names import Level
 from liverank.limits import MAX_LOOKUP_PAGES, MAX_NAME_LENGTH
 from serving import listing
-from serving.answers import Rank, Ranks, about
-from serving.merge import Layer
+from serving.answers import PageRank, Rank, Ranks, about
+from serving.merge import Layer, View
+from serving.rankings import Which
 from serving.routes.common import AnyRequest, backend_of
 
 OneLayer = Annotated[Layer | None, Parameter(description="Answer from this layer's view alone.")]
-Level = Literal["page"]
+SeedSet = Annotated[str | None, Parameter(max_length=64, description="Take the ranks from this named seed set.")]
+Page = Annotated[str, Parameter(min_length=1, max_length=MAX_NAME_LENGTH)]
+Body = TypeVar("Body")
 Format = Literal["csv", "parquet"]
 
 _MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
@@ -28,26 +32,42 @@ class Pages(msgspec.Struct, forbid_unknown_fields=True):
     pages: Annotated[list[Name], msgspec.Meta(max_length=MAX_LOOKUP_PAGES)]
 
 
+async def body_of(request: AnyRequest, kind: type[Body], shape: str) -> Body:
+    try:
+        return msgspec.json.decode(await request.body(), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"the body must be {shape}: {error}") from None
+
+
+async def _look_up(
+    request: AnyRequest, pages: list[str], layer: Layer | None, which: Which
+) -> tuple[View, list[PageRank]]:
+    backend = backend_of(request)
+    return await (
+        backend.lookups.ranks(pages, layer) if which.is_plain else which.look_up(backend.reader, pages, layer)
+    )
+
+
 @get("/v1/rank", summary="The rank of one page", raises=[NotFoundException])
 async def one_rank(
     request: AnyRequest,
-    page: Annotated[str, Parameter(min_length=1, max_length=MAX_NAME_LENGTH)],
+    page: Page,
     layer: OneLayer = None,
     level: Level = "page",
+    seeds: SeedSet = None,
 ) -> Rank:
-    view, (found,) = await backend_of(request).lookups.ranks([page], layer)
+    view, (found,) = await _look_up(request, [page], layer, Which(level, seeds))
     if found.rank is None or found.score is None:
-        raise NotFoundException(f"the graph has no page {found.page!r}")
+        raise NotFoundException(f"the graph has no {level} {found.page!r}")
     return Rank(found.page, found.rank, found.score, **about(view))
 
 
 @post("/v1/rank", summary="The ranks of many pages, in the order asked", status_code=200)
-async def many_ranks(request: AnyRequest, layer: OneLayer = None, level: Level = "page") -> Ranks:
-    try:
-        pages = msgspec.json.decode(await request.body(), type=Pages).pages
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f'the body must be {{"pages": [...]}}: {error}') from None
-    view, ranks = await backend_of(request).lookups.ranks([str(page) for page in pages], layer)
+async def many_ranks(
+    request: AnyRequest, layer: OneLayer = None, level: Level = "page", seeds: SeedSet = None
+) -> Ranks:
+    pages = (await body_of(request, Pages, '{"pages": [...]}')).pages
+    view, ranks = await _look_up(request, [str(page) for page in pages], layer, Which(level, seeds))
     return Ranks(ranks, **about(view))
 
 
@@ -58,20 +78,21 @@ async def top(
     offset: Annotated[int, Parameter(ge=0)] = 0,
     layer: OneLayer = None,
     level: Level = "page",
+    seeds: SeedSet = None,
 ) -> Ranks:
-    view, ranks = await listing.top(backend_of(request).reader, limit, offset, layer)
+    view, ranks = await listing.top(backend_of(request).reader, limit, offset, layer, Which(level, seeds))
     return Ranks(ranks, **about(view))
 
 
 @get("/v1/export", summary="All pages, best first, with the bound in the Liverank-* headers", media_type="text/csv")
 async def export(
-    request: AnyRequest, layer: OneLayer = None, level: Level = "page", format: Format = "csv"
+    request: AnyRequest, layer: OneLayer = None, level: Level = "page", seeds: SeedSet = None, format: Format = "csv"
 ) -> Response[bytes]:
     from liverank.files.ranks import write_csv  # polars is slow to import, and only exports need it
 
     backend, content = backend_of(request), BytesIO()
     async with backend.exporting:
-        view, table = await listing.export(backend.reader, layer)
+        view, table = await listing.export(backend.reader, layer, Which(level, seeds))
         write: Any = write_csv if format == "csv" else type(table).write_parquet
         await asyncio.to_thread(write, table, content)
     headers = {

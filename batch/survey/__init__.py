@@ -1,0 +1,1 @@
+"""The jobs that survey a generation, once its plain ranks are published."""

@@ -1,0 +1,172 @@
+"""One worker's part in one attempt at a survey.
+
+The order of its commits: the tables and then the histories, by every worker; then, by the owner of partition 0, the
+pointer. Whatever is cut short is simply done again.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from batch.pagerank import rank_shards
+from batch.survey.crew import Borders, Crew, Part, Parts
+from batch.survey.pages import PageIndex
+from batch.survey.sites import site_graph
+from batch.survey.tables import Fields, Tables, switch
+from liverank.codec import Decoder, encode
+from liverank.graph.model import BATCH_TOLERANCE, Model
+from liverank.graph.name_table import NameTable
+from liverank.graph.shard import Shard
+from liverank.kafka.bases import read_base
+from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.runs import Finished
+from liverank.kafka.snapshots import read_snapshots, write_snapshot
+from liverank.level_names import SITE_LEVELS, Level, seeds_at
+from liverank.names import page_ids
+from liverank.sketches.hosts import hosts_of
+from liverank.survey.history import History, no_history
+from liverank.survey.layout import Generation, LevelIndex, Ranking, SurveyPointer, ranks_field
+from liverank.survey.plan import Plan
+from liverank.survey.topics import SurveyTopics
+from liverank.view.layout import Summary
+from liverank.view.rank_packer import RankPacker
+from liverank.view.store import Store
+
+_decode_histories = Decoder[dict[Level, History]](dict[Level, History])
+
+
+class _Ranked(NamedTuple):
+    shard: Shard
+    clock_ms: int
+
+
+class Survey:
+    def __init__(
+        self, graph: KafkaGraph, store: Store, crew: Crew, attempt: int, base: Finished, plan_offset: int
+    ) -> None:
+        self._graph, self._store, self._crew, self._attempt = graph, store, crew, attempt
+        self._base, self._plan_offset = base, plan_offset
+        self._model, self._partitions = graph.definition.model, graph.definition.partitions
+        self._plan, self._tables = Plan(graph), Tables(store, crew, attempt)
+        self._as_of_ms = 0
+        self._rankings: list[Ranking] = []
+        self._indexes: dict[Level, LevelIndex] = {}
+        self._histories: dict[int, dict[Level, History]] = {number: {} for number in crew.shuffle.numbers}
+
+    async def run(self) -> None:
+        keep = (await self._plan.read(self._plan_offset)).keep
+        if keep.history or keep.links or keep.sites or self._plan.seed_sets:
+            await self._survey(await self._load())
+        await self._save_histories()
+        field_counts = await self._tables.close()
+        if 0 in self._crew.shuffle.numbers:
+            await switch(self._store, self._pointer(field_counts))
+
+    async def _survey(self, parts: Parts) -> None:
+        keep, crew = self._plan.keep, self._crew
+        await self._rank_seed_sets("page", parts)
+        has_sites = keep.sites and any(await crew.share(bool, lambda n: any(hosts_of(parts[n].names.all()).values)))
+        if not (has_sites or keep.history or keep.links):
+            return
+        pages = await Borders.of(crew, parts)
+        if keep.history or keep.links:
+            await self._index("page", pages, self._model.seeds, self._base.error_bound)
+        for level in SITE_LEVELS if has_sites else ():
+            await self._survey_sites(level, await site_graph(level, pages))
+
+    async def _survey_sites(self, level: Level, parts: Parts) -> None:
+        seeds = seeds_at(level, self._model.seeds)
+        if shards := await self._rank(level, "", seeds, parts):
+            bound, count = self._rankings[-1].error_bound, self._partitions
+            ranked = await self._crew.each(lambda n: Part.of(shards.pop(n).save(), parts[n].names, n, count))
+            await self._index(level, await Borders.of(self._crew, ranked), seeds, bound)
+            await self._rank_seed_sets(level, parts)
+
+    async def _load(self) -> Parts:
+        graph, crew, parts, clocks = self._graph, self._crew, {}, {}
+        async for number, saved in read_base(graph, self._base, crew.shuffle.numbers):
+            names, clocks[number] = NameTable(), saved.clock_ms
+            await crew.priority.step(names.add, saved.names)
+            parts[number] = await crew.priority.step(Part.of, saved.shard, names, number, self._partitions)
+        self._as_of_ms = max(await crew.shuffle.share(int, clocks))
+        if self._plan.keep.history:
+            topic = SurveyTopics(graph).history
+            stored = await read_snapshots(graph.kafka, topic, self._partitions, crew.shuffle.numbers)
+            self._histories = await crew.each(lambda n: _decode_histories(stored.pop(n)) if n in stored else {})
+        return parts
+
+    async def _index(self, level: Level, borders: Borders, seeds: Mapping[str, float], bound: float) -> None:
+        histories = {number: levels.pop(level, None) or no_history() for number, levels in self._histories.items()}
+        generation = Generation(self._base.generation, self._as_of_ms, 0.0, bound)
+        index = PageIndex(level, borders, self._plan.keep, seeds, histories)
+        self._indexes[level] = await index.write(self._tables, generation)
+        for number, history in histories.items():
+            self._histories[number][level] = history
+
+    async def _save_histories(self) -> None:
+        kept = self._indexes if self._plan.keep.history else ()
+        for number, levels in self._histories.items():
+            snapshot = await self._crew.priority.step(encode, {level: levels[level] for level in kept})
+            await write_snapshot(self._graph.kafka, SurveyTopics(self._graph).history, number, snapshot)
+
+    async def _rank_seed_sets(self, level: Level, parts: Parts) -> None:
+        for name, seeds in self._plan.seed_sets.items():
+            await self._rank(level, name, await self._crew.priority.step(seeds_at, level, seeds), parts)
+
+    async def _rank(self, level: Level, name: str, seeds: Mapping[str, float], parts: Parts) -> dict[int, Shard]:
+        """Seeds that are not in the graph count for nothing. If none is, there are no ranks."""
+        crew, found = self._crew, await self._find(list(seeds), parts)
+        if seeds and not any(seeds[seed] for seed in found):
+            return {}
+        model = Model(self._model.damping, {seed: seeds[seed] for seed in found})
+        shards = await crew.each(lambda n: _cold_shard(model, parts[n], n, self._partitions))
+        solution = await rank_shards(crew.shuffle, shards, BATCH_TOLERANCE, lambda *_: crew.priority.step(_nothing))
+        summaries: dict[int, Summary] = {}
+
+        def pack(number: int) -> Fields:
+            packed = RankPacker(_Ranked(shards[number], self._as_of_ms)).pack()
+            summaries[number] = packed.summary
+            return {ranks_field(level, name, field): value for field, value in packed.fields.items()}
+
+        await self._tables.write(pack)
+        everyone = await crew.shuffle.share(Summary, summaries)
+        self._rankings.append(Ranking(level, name, len(found), solution.error_bound, everyone))
+        return shards
+
+    async def _find(self, seeds: list[str], parts: Parts) -> list[str]:
+        ids = page_ids([seed.encode() for seed in seeds])
+        found = await self._crew.columns(lambda n: [np.flatnonzero(np.isin(ids, parts[n].ids))] * self._partitions)
+        return [seeds[place] for place in np.concatenate(found[self._crew.shuffle.numbers[0]]).tolist()]
+
+    def _pointer(self, field_counts: list[int]) -> SurveyPointer:
+        base, plan = self._base, self._plan
+        return SurveyPointer(
+            self._store.instance,
+            self._attempt,
+            base.attempt,
+            self._plan_offset,
+            base.started.answers,
+            base.generation,
+            base.started.cut,
+            self._model.damping,
+            0.0 if self._model.seeds else 1.0,
+            plan.keep,
+            list(plan.seed_sets),
+            self._rankings,
+            self._indexes,
+            field_counts,
+        )
+
+
+def _cold_shard(model: Model, part: Part, number: int, partitions: int) -> Shard:
+    """Starting from nothing leaves at exactly 0 the pages that no seed leads to."""
+    declared = np.zeros(len(part.saved.ids), np.uint8)
+    declared[part.own] = 1  # a seed of the plain ranks may have nothing else to exist by
+    shard = Shard(model, number, partitions)
+    shard.load(part.saved._replace(rank=np.zeros(len(declared)), declared=declared))
+    return shard
+
+
+def _nothing() -> None:
+    """A step that only gives way to a run."""

@@ -1,0 +1,1 @@
+"""Answers from the last survey. They need only Redis."""
