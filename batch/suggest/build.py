@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from batch.priority import Priority
 from batch.shuffle import Shuffle
-from batch.suggest.builds import BuildEnded, BuildStarted, record_build
-from batch.suggest.priority import Priority
+from batch.suggest.job import BuildStarted
 from batch.suggest.sources import Scale, Source, best_pages, count_queries
 from batch.suggest.tables import switch, write_fields
 from liverank.events import now_ms
@@ -86,4 +86,3 @@ class Build:
         await switch(
             self.store, started.kind, IndexPointer(self.number, started.answers, started.inputs, *sizes, *times)
         )
-        await record_build(self.graph, BuildEnded(self.number))

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from batch.suggest.builds import BuildStarted
-from batch.suggest.priority import Priority
+from batch.priority import Priority
+from batch.suggest.job import BuildStarted
 from liverank.blocks import LogRecord
 from liverank.codec import Decoder, Record, encode
 from liverank.kafka.bases import load_partitions
