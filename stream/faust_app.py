@@ -22,14 +22,18 @@ from faust.types import TP, StreamT
 from liverank.errors import LiverankError
 from liverank.kafka.client import FETCH_BYTES, FETCH_WAIT_MS, HEARTBEAT_MS, SESSION_MS, Kafka, process_name
 from liverank.kafka.graphs import open_graph
+from liverank.kafka.shown_offsets import Offsets, commit_offsets, keep_showing
 from liverank.kafka.topics import Topics
+from liverank.monitoring.health import watched
 from liverank.partition import LogRecord
 from liverank.settings import Service, Settings
 from liverank.view.store import Store
 from stream.gateway import Gateway
 from stream.loop import Arrival, Loop
 from stream.rank_loop import RankLoop
+from stream.stopwatch import Stopwatch
 from stream.traffic_loop import TrafficLoop
+from stream.vitals import Vitals
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +55,10 @@ class _Consumer(driver.Consumer):
         offsets = {place: positions[place] for place in self.assignment() if place in positions}
         await self.seek_wait(offsets)
         return offsets
+
+    async def show_offsets(self, offsets: Offsets) -> bool:
+        thread = cast(_ConsumerThread, self._thread)
+        return bool(await thread.call_thread(commit_offsets, thread._ensure_consumer(), offsets))
 
     def verify_event_path(self, now: float, tp: TP) -> None:
         """Faust would log an error for every partition that has been quiet for a while."""
@@ -106,9 +114,13 @@ class StreamApp(faust.App):
         kafka = await self._resources.enter_async_context(Kafka(self._service))
         graph = await open_graph(kafka, self._settings)
         store = await self._resources.enter_async_context(Store(self._service))
-        self.loops = (RankLoop(graph, store), TrafficLoop(graph, store))
-        for part in (*self.loops, Gateway(graph, self._settings.search_sample_rate)):
-            self._resources.push_async_callback(_cancel, asyncio.create_task(self._or_crash(part.run())))
+        self.loops = ranks, traffic = RankLoop(graph, store), TrafficLoop(graph, store)
+        vitals, stopwatch = Vitals(graph, store, ranks, traffic), Stopwatch(graph, store)
+        gateway = Gateway(graph, self._settings.search_sample_rate, stopwatch.start)
+        showing = keep_showing(vitals.progress, cast(_Consumer, self.consumer).show_offsets)
+        for work in (ranks.run(), traffic.run(), stopwatch.run(), showing, gateway.run()):
+            self._resources.push_async_callback(_cancel, asyncio.create_task(self._or_crash(work)))
+        self._resources.enter_context(watched(vitals.probe))
 
     async def on_stop(self) -> None:
         await super().on_stop()
@@ -159,4 +171,6 @@ def run_worker(settings: Settings) -> None:
     asyncio.set_event_loop(loop := uvloop.new_event_loop())
     app = StreamApp(settings)
     app.finalize()
-    faust.Worker(app, loop=loop, quiet=True, override_logging=False, redirect_stdouts=False).execute_from_commandline()
+    worker = faust.Worker(app, loop=loop, quiet=True, override_logging=False, redirect_stdouts=False)
+    worker.spinner = None  # it writes terminal codes among the log's lines
+    worker.execute_from_commandline()
