@@ -1,6 +1,6 @@
 """Ranks a graph in this process, with no servers: the third driver of the shard."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import polars as pl
@@ -34,26 +34,33 @@ def rank_batches(
     batches: Iterable[Batch], model: Model, tolerance: float = BATCH_TOLERANCE, iterations: int | None = None
 ) -> Ranking:
     names = NameTable()
-
-    def named(batch: Batch) -> Changes:
-        names.add(Names.of(batch.ids, batch.names))
-        return batch.changes
-
-    ids, ranks, links, bound = solve_changes(map(named, batches), model, tolerance, iterations)
+    ids, ranks, links, bound = solve_changes(named_changes(batches, names), model, tolerance, iterations)
     pages = pl.Series(names.of(ids), dtype=pl.Binary).cast(pl.String)
     return Ranking(rank_table(pages, ranks, bound), links, bound)
 
 
 def solve_changes(changes: Iterable[Changes], model: Model, tolerance: float, iterations: int | None) -> Solved:
     """For callers whose pages need no names, too."""
+    shard = checked_shard(changes, model, tolerance, iterations)
+    bound = solve_alone(shard, tolerance) if iterations is None else take_power_steps(shard, iterations)
+    slots = shard.pages()
+    return Solved(shard.ids[slots], shard.slots.rank[slots], shard.link_count, bound)
+
+
+def named_changes(batches: Iterable[Batch], names: NameTable) -> Iterator[Changes]:
+    """The batches' changes, while their names go to `names`."""
+    for batch in batches:
+        names.add(Names.of(batch.ids, batch.names))
+        yield batch.changes
+
+
+def checked_shard(changes: Iterable[Changes], model: Model, tolerance: float, iterations: int | None) -> Shard:
     _check(model, tolerance, iterations)
     shard = Shard(model)
     for part in changes:
         shard.apply(part)
     _check_seeds(list(model.seeds), shard)
-    bound = solve_alone(shard, tolerance) if iterations is None else take_power_steps(shard, iterations)
-    slots = shard.pages()
-    return Solved(shard.ids[slots], shard.slots.rank[slots], shard.link_count, bound)
+    return shard
 
 
 def _check_seeds(seeds: list[str], shard: Shard) -> None:

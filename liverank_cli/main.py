@@ -6,7 +6,19 @@ from typing import Any
 import typer
 
 from liverank.errors import InputError, LiverankError
-from liverank_cli.commands import crawl, files, local, pipelines, processes, questions, sketches, suggest, upkeep
+from liverank_cli.commands import (
+    crawl,
+    files,
+    local,
+    pipelines,
+    processes,
+    questions,
+    sketches,
+    suggest,
+    survey,
+    survey_plan,
+    upkeep,
+)
 from liverank_cli.options import with_option_groups
 from liverank_cli.output import printable
 
@@ -27,14 +39,17 @@ groups = {
     "": app,
     "stream": _group("The speed layer."),
     "batch": _group("The batch layer."),
+    "seeds": _group("Named seed sets, for trust or topic ranks beside the plain ones."),
     "crawl": _group("Crawl from URLs, as in `crawl URL...`, or run a crawler worker.", cls=crawl.CrawlGroup),
 }
 
-for module in (files, local, questions, sketches, suggest, crawl, pipelines, upkeep, processes):
+for module in (files, local, questions, survey, survey_plan, sketches, suggest, crawl, pipelines, upkeep, processes):
     for full_name, function in module.COMMANDS.items():
         group, _, name = full_name.rpartition(" ")
-        groups[group].command(name)(with_option_groups(function))
-for name in ("crawl", "stream", "batch"):
+        groups[group].command(name, cls=survey.PairsCommand if name == "what-if" else None)(
+            with_option_groups(function)
+        )
+for name in ("seeds", "crawl", "stream", "batch"):
     app.add_typer(groups[name], name=name)
 
 
