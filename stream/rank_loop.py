@@ -54,7 +54,7 @@ class RankLoop(Loop):
         return log_offsets | {(topics.exchange, number): offset for number, offset in self._exchange_offsets.items()}
 
     def recovering(self) -> list[int]:
-        return [number for number, shard in self._engine.shards.items() if not shard.ready]
+        return list(self._partitions) if self._engine and not self._engine.shard.ready else []
 
     def due_at(self) -> float:
         return 0.0 if self._engine and self._engine.busy else self._publisher.due_at()
