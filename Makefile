@@ -1,8 +1,9 @@
 # Needs only Python 3.11+ and make. To choose the interpreter: make test PYTHON=python3.12
 PYTHON ?= python3
 BIN := .venv/bin
+SOAK_MINUTES ?= 10
 
-.PHONY: help install demo test test-system test-compose lint
+.PHONY: help install demo test test-system test-faults test-compose soak lint
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s%s\n", $$1, $$2 }'
@@ -13,10 +14,16 @@ demo: install ## Run the whole service on a changing example graph
 	$(BIN)/liverank demo
 
 test: install .venv/.has-test ## Run the tests that need neither root nor system packages
-	$(BIN)/pytest --ignore=tests/system
+	$(BIN)/pytest --ignore=tests/system --numprocesses=3 --dist=loadfile
 
 test-system: install .venv/.has-test ## Run the tests that need them (.ci/run lists the packages)
 	$(BIN)/pytest tests/system
+
+test-faults: install .venv/.has-test ## Run every fault scenario, and the long seeded run (FAULTS_SEED, FAULTS_COUNT)
+	$(BIN)/pytest -s --tb=short --show-capture=no tests/faults/long
+
+soak: install .venv/.has-test ## Churn pages for SOAK_MINUTES, and fail if anything but the log grows
+	$(BIN)/python -m tests.upkeep.soak --minutes $(SOAK_MINUTES)
 
 test-compose: ## Run the end-to-end tests against the Docker Compose stack
 	PYTHON="$(PYTHON)" sh tests/stack/compose.sh
