@@ -27,13 +27,12 @@ class Moves(Struct):
         return cls([m for m in ordered if m.change > 0][:limit], [m for m in ordered if m.change < 0][:limit])
 
 
-def biggest_rows(before: Floats, after: Floats, limit: int, noise: float) -> Longs:
-    """The rows of the `limit` biggest gains and losses. NaN is no page, and a change under `noise` of a rank none."""
-    old = np.nan_to_num(before)
-    change = np.nan_to_num(after) - old
+def biggest_rows(before: Floats, after: Floats, limit: int, noise: Floats) -> Longs:
+    """The rows of the `limit` biggest gains and losses. NaN is no page, and a change within `noise` none."""
+    change, noise = np.nan_to_num(after) - np.nan_to_num(before), np.nan_to_num(noise)
     chosen = []
     for size in (change, -change):
-        rows = np.flatnonzero(size > noise * old)
+        rows = np.flatnonzero(size > noise)
         chosen.append(rows[np.argpartition(-size[rows], limit)[:limit]] if len(rows) > limit else rows)
     return np.concatenate(chosen)
 
@@ -44,7 +43,7 @@ def moves_of(names: Sequence[bytes], before: Floats, after: Floats) -> list[Move
 
 
 def biggest_moves(
-    before: Floats, after: Floats, limit: int, noise: float, names_of: Callable[[Longs], Sequence[bytes]]
+    before: Floats, after: Floats, limit: int, noise: Floats, names_of: Callable[[Longs], Sequence[bytes]]
 ) -> Moves:
     rows = biggest_rows(before, after, limit, noise)
     return Moves.biggest(moves_of(names_of(rows), before[rows], after[rows]), limit)

@@ -38,7 +38,7 @@ def what_if(batches: Iterable[Batch], model: Model, tolerance: float, edits: Edi
     left = push_through(shard, tolerance * (1 - model.damping) * max(old_total, 1) / 16)
     after, total = _normalised(shard)
     bound = max(error_bound(old_residual + left, each, model.damping) for each in (old_total, total) if each)
-    moves = biggest_moves(before, after, limit, NOISE, lambda slots: names.of(shard.ids[slots]))
+    moves = biggest_moves(before, after, limit, NOISE * before, lambda slots: names.of(shard.ids[slots]))
     new_pages = list(compress(edits.names(), np.isnan(before[ends])))
     return Outcome(moves.gainers, moves.losers, len(shard.pages()), new_pages, new_links, bound)
 

@@ -12,7 +12,9 @@ from liverank.moves import Moves, biggest_moves
 from liverank.names import Names
 from liverank.survey.layout import MAX_MOVERS, Generation, Rows
 
-_NOISE = 1e-4  # of a page's rank: two runs on the same graph differ by far less
+# Of a page's rank. On a large graph most true changes are within the bound on all pages together, and still count.
+_NOISE = 1e-4
+_ROUNDING = 2.0**-22
 
 
 class History(NamedTuple):
@@ -63,8 +65,10 @@ def movers(history: History, names: NameTable) -> dict[int, Moves]:
     def normalised(place: int) -> Floats:
         return history.ranks[place][named].astype(np.float64) / history.generations[place].total
 
+    def since(place: int) -> Moves:
+        before, bound = normalised(place), history.generations[place].error_bound + history.generations[-1].error_bound
+        noise = np.minimum(_NOISE * before, bound + _ROUNDING * before)
+        return biggest_moves(before, now, MAX_MOVERS, noise, lambda rows: names.of(ids[rows]))
+
     now = normalised(-1)
-    return {
-        generation.number: biggest_moves(normalised(place), now, MAX_MOVERS, _NOISE, lambda rows: names.of(ids[rows]))
-        for place, generation in enumerate(history.generations[:-1])
-    }
+    return {generation.number: since(place) for place, generation in enumerate(history.generations[:-1])}

@@ -138,7 +138,7 @@ class Trial:
         before = np.where(rows["position"], rows["rank"] / reader.now.total, np.nan)
         is_page = ((rows["position"] > 0) | (np.arange(len(rows)) < new)) & ~np.isin(refs, gone)
         after = np.where(is_page, np.maximum(rows["rank"] + shard.slots.rank[slots], 0) / (total or 1), np.nan)
-        chosen = np.sort(biggest_rows(before, after, limit, NOISE))
+        chosen = np.sort(biggest_rows(before, after, limit, NOISE * before))
         names = [self._new_names[row] for row in chosen[chosen < new]] + await reader.names(
             rows["id"][chosen[chosen >= new]]
         )
