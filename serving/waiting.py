@@ -13,6 +13,7 @@ from liverank.view.store import Store
 from serving.kafka_link import KafkaLink
 from serving.progress import applied_lag
 from serving.reader import Reader
+from serving.survey.reader import last_survey
 
 LEASE_S = 0.05  # how long an API process goes by what it has last read of the suggestions and their rules
 _SHORTEST_PAUSE_S = 0.002
@@ -39,7 +40,7 @@ async def wait_for_events(
         view = await reader.view()
         return view.reflects(ends.log) and not await applied_lag(reader, ends, view)
 
-    return await _until(applied, timeout_s)
+    return await until(applied, timeout_s)
 
 
 async def wait_for_run(reader: Reader, request: int, timeout_s: float) -> bool:
@@ -49,22 +50,23 @@ async def wait_for_run(reader: Reader, request: int, timeout_s: float) -> bool:
         views = await reader.views()
         return views.batch is not None and views.pointer is not None and views.pointer.answers > request
 
-    return await _until(answered, timeout_s)
+    return await until(answered, timeout_s)
 
 
 async def wait_for_indexes(store: Store, request: int, timeout_s: float) -> bool:
-    """Both kinds of suggestions are brought up to date after the ranks of a run that was asked for."""
+    """The survey and both kinds of suggestions are brought up to date after the ranks of a run that was asked for."""
 
     async def answered() -> bool:
         pointers = [await store.get(SuggestKeys(store.keys).pointer(kind)) for kind in KINDS]
-        return all(stored and decode_index_pointer(stored).answers > request for stored in pointers)
+        surveyed = (await last_survey(store)).pointer.answers > request
+        return surveyed and all(stored and decode_index_pointer(stored).answers > request for stored in pointers)
 
-    if switched := await _until(answered, timeout_s):
+    if switched := await until(answered, timeout_s):
         await asyncio.sleep(LEASE_S)
     return switched
 
 
-async def _until(condition: Callable[[], Awaitable[bool]], timeout_s: float) -> bool:
+async def until(condition: Callable[[], Awaitable[bool]], timeout_s: float) -> bool:
     started = time.monotonic()
     with suppress(TimeoutError):
         async with asyncio.timeout(timeout_s):
