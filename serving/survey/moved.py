@@ -14,6 +14,7 @@ from serving.answers import Answer
 from serving.missing import MissingError
 from serving.survey.index import LevelReader
 
+_ROUNDING = 2.0**-24  # histories hold 32-bit floats
 _decode_moves = Decoder[Moves](Moves)
 
 
@@ -49,7 +50,7 @@ async def history(reader: LevelReader, name: str) -> PageHistory:
             each.number,
             iso_time(each.as_of_ms) if each.as_of_ms else None,
             None if math.isnan(rank) else rank / each.total,
-            each.error_bound,
+            each.error_bound + _ROUNDING * (each is not reader.now),
         )
         for each, rank in zip(generations, ranks, strict=True)
     ]
@@ -69,7 +70,7 @@ async def movers(reader: LevelReader, since: int | None, limit: int) -> Movers:
         raise MissingError(f"generation {since} is not among those kept before {reader.now.number}: {kept}")
     parts = map(_decode_moves, await reader.from_each_partition("m", since))
     moves = Moves.biggest((move for part in parts for move in part.gainers + part.losers), limit)
-    about = reader.about() | {"error_bound": reader.now.error_bound + earlier[since].error_bound}
+    about = reader.about() | {"error_bound": reader.now.error_bound + earlier[since].error_bound + 2 * _ROUNDING}
     return Movers(since, moves.gainers, moves.losers, **about)
 
 
