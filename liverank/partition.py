@@ -1,6 +1,6 @@
 """All that follows from one partition of the log, up to some offset. Both layers read the log into this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -83,6 +83,10 @@ class Partition:
             is_new = self.shard.apply(changes)
             row_times_ms = np.repeat(times_ms, [len(block.action) for block in admitted])
             self.links.add(Gains(changes.target[is_new], row_times_ms[is_new]))
+
+    def would_skip(self, records: Sequence[LogRecord]) -> bool:
+        """Whether some are missing before these or among them, as when the log is trimmed past a reader."""
+        return records[0].offset > self.offset or records[-1].offset - records[0].offset >= len(records)
 
     def read_names(self, records: Iterable[LogRecord]) -> None:
         """Takes only the names from records past the offset, and stays at the offset."""
