@@ -81,7 +81,7 @@ def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
         return pl.Series(column.to_numpy(), nan_to_null=True)
     if getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.from_pandas(column)  # type: ignore[no-any-return]
+        return pl.Series(column)
     try:
         codes, distinct = column.factorize()  # so that each distinct value is converted once
     except TypeError:  # of lists, which cannot be hashed

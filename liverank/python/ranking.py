@@ -81,7 +81,7 @@ def rank(
     _check_choices(level=(level, Level), profile=(profile, Profile), format=(format, Format))
     positions = position_weight if isinstance(position_weight, Mapping) else {} if position_weight else None
     options = Options(profile=profile, format=format, level=level, positions=positions, sheet=sheet)
-    chosen = {role: name for role, name in (("source", source), ("target", target)) if name is not None}
+    chosen: dict[str, Any] = {role: name for role, name in (("source", source), ("target", target)) if name is not None}
     chosen |= {} if weight is ... else {"weight": weight}
     if targets is None and (paths := _paths(links)):
         return solving.read(Inputs(paths, replace(options, columns=_columns(chosen, header))))
@@ -109,7 +109,7 @@ def _rank_graph(graph: Any, weight: Any, solving: _Solving) -> Ranks:
     return replace(ranks, table=network.with_nodes(ranks.table))
 
 
-def _paths(links: object) -> list[Path]:
+def _paths(links: Any) -> list[Path]:
     items = links if isinstance(links, list | tuple) else [links]
     if not all(isinstance(item, str | PathLike) for item in items):
         return []
