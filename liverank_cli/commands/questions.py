@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from liverank.errors import UnavailableError
 from liverank_cli.options import Commands, Json, Limit, OneLayer, Servers, Timeout, option
 from liverank_cli.output import print_json, ranks_table, say, table
+from liverank_cli.rankings import Ranking
 
 if TYPE_CHECKING:
     from liverank.kafka.dead_letters import DeadLetter
@@ -32,26 +33,28 @@ def status(settings: Servers, json: Json = False) -> None:
 
 def top(
     settings: Servers,
+    which: Ranking,
     limit: Limit = 10,
     offset: Annotated[int, option("offset", "How many to pass over first.", min=0)] = 0,
     layer: OneLayer = None,
     json: Json = False,
 ) -> None:
-    """Show the best pages."""
+    """Show the best pages, hosts or domains."""
     from liverank_cli.running import with_backend
     from serving import listing
     from serving.answers import Ranks, about
 
-    view, ranks = with_backend(settings, lambda backend: listing.top(backend.reader, limit, offset, layer))
+    view, ranks = with_backend(settings, lambda backend: listing.top(backend.reader, limit, offset, layer, which))
     if json:
         print_json(Ranks(ranks, **about(view)))
     else:
         print(ranks_table(((rank.page, rank.rank or 0, rank.score or 0) for rank in ranks), offset + 1))
-        _say_about(view)
+        _say_about(view, which.level)
 
 
 def export(
     settings: Servers,
+    which: Ranking,
     out: Annotated[Path, option("out", "A CSV or Parquet file; - is CSV on standard output.")] = Path("-"),
     layer: OneLayer = None,
 ) -> None:
@@ -61,9 +64,9 @@ def export(
     from serving import listing
 
     check_writable(out)
-    view, ranks = with_backend(settings, lambda backend: listing.export(backend.reader, layer))
+    view, ranks = with_backend(settings, lambda backend: listing.export(backend.reader, layer, which))
     write_ranks(ranks, out)
-    _say_about(view)
+    _say_about(view, which.level)
 
 
 def dead_letters(
@@ -113,8 +116,8 @@ def _letter_row(letter: "DeadLetter") -> tuple[str, ...]:
     return letter.time, partition, offset, f"{letter.reason}: {(letter.value or '')[:_SHOWN_VALUE_LENGTH]}"
 
 
-def _say_about(view: "View") -> None:
-    say(f"{view.pages:,} pages, from the {view.layer} layer, error at most {view.error_bound:.1e}")
+def _say_about(view: "View", level: str) -> None:
+    say(f"{view.pages:,} {level}s, from the {view.layer} layer, error at most {view.error_bound:.1e}")
 
 
 COMMANDS: Commands = {
