@@ -39,9 +39,3 @@ def until_stopped(work: Coroutine[Any, Any, None]) -> None:
             await task
 
     uvloop.run(run())
-
-
-def start_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    for package in ("liverank", "stream", "batch", "serving"):
-        logging.getLogger(package).setLevel(logging.INFO)

@@ -87,7 +87,3 @@ def _send_privately(send: Callable[[Any], Awaitable[None]], message: Any) -> Awa
                 headers.append((name, value))
         message = {**message, "headers": [*headers, (b"cache-control", caching)]}
     return send(message)
-
-
-def guard(app: Any, allowed_hosts: Any) -> Any:
-    return app

@@ -9,19 +9,26 @@ from litestar.params import Parameter
 
 from liverank.crawler.checking import check_request
 from liverank.crawler.policy import Request, State
-from liverank.limits import MAX_NAME_LENGTH
+from liverank.limits import MAX_NAME_LENGTH, MAX_RECORD_BYTES
 from liverank.names import canonical, host_of
 from serving.crawl.answers import Crawl, CrawledPage
 from serving.crawl.census import read_crawl, read_page
 from serving.crawl.orders import change_crawl, read_plan, start_crawl
 from serving.routes.common import AnyRequest, backend_of
 
+_MAX_BODY_BYTES = 2 * MAX_RECORD_BYTES  # an order must fit one record
+
 
 class StateChange(msgspec.Struct, forbid_unknown_fields=True):
     state: State
 
 
-@post("/v1/crawl", summary="Starts a crawl, or adds seeds to the one under way", status_code=202)
+@post(
+    "/v1/crawl",
+    summary="Starts a crawl, or adds seeds to the one under way",
+    status_code=202,
+    request_max_body_size=_MAX_BODY_BYTES,
+)
 async def start(request: AnyRequest, data: Request) -> Crawl:
     # A web page can post a form to another origin unasked, but not JSON.
     if request.content_type[0] != "application/json":
@@ -32,7 +39,7 @@ async def start(request: AnyRequest, data: Request) -> Crawl:
     return await read_crawl(backend.reader.store, plan)
 
 
-@patch("/v1/crawl", summary="Pauses, resumes or stops the crawl")
+@patch("/v1/crawl", summary="Pauses, resumes or stops the crawl", request_max_body_size=_MAX_BODY_BYTES)
 async def change(request: AnyRequest, data: StateChange) -> Crawl:
     backend = backend_of(request)
     async with backend.kafka.graph() as graph:
