@@ -63,10 +63,10 @@ EVENT_TO_VISIBLE = Histogram(
 SHARD_RELOADS = _counter(
     STREAM,
     "shard_reloads",
-    "Live shards reloaded from a base: they differed from it (audit), or held too much that is dead (garbage).",
+    "Live shards built again: after a failed audit, to shed garbage, or to catch up with a trim or a restore.",
     "reason",
 )
-for _reason in ("audit", "garbage"):
+for _reason in ("audit", "garbage", "trim", "restore"):
     SHARD_RELOADS.labels(_reason)
 
 _SHARED: dict[CollectorRegistry, list[Gauge | Counter]] = {

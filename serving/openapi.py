@@ -9,6 +9,7 @@ from liverank.events import Event
 from serving.answers import Problem
 from serving.problems import MEDIA_TYPE
 from serving.routes.common import AnyRequest
+from serving.routes.questions import SeedList, TriedLinks
 from serving.routes.ranks import Pages
 from serving.routes.writes import EVENT_MEDIA_TYPES
 
@@ -16,12 +17,15 @@ from serving.routes.writes import EVENT_MEDIA_TYPES
 @get("/openapi.json", include_in_schema=False, cache=True)
 async def openapi(request: AnyRequest) -> dict[str, Any]:
     document: dict[str, Any] = request.app.openapi_schema.to_schema()
-    kinds = [Event | list[Event], Pages, Problem]
-    (events, pages, problem), parts = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    kinds = [Event | list[Event], Pages, TriedLinks, SeedList, Problem]
+    schemas, parts = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    events, pages, tried, seeds, problem = schemas
     document["components"]["schemas"] |= parts
     paths = document["paths"]
     paths["/v1/events"]["post"]["requestBody"] = _body(events, *EVENT_MEDIA_TYPES)
     paths["/v1/rank"]["post"]["requestBody"] = _body(pages, "application/json")
+    paths["/v1/what-if"]["post"]["requestBody"] = _body(tried, "application/json")
+    paths["/v1/seeds/{name}"]["put"]["requestBody"] = _body(seeds, "application/json")
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     document["security"] = [{"token": []}, {}]  # on loopback there may be none
     for operation in (operation for path in paths.values() for operation in path.values()):

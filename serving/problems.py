@@ -13,6 +13,7 @@ from litestar.handlers import HTTPRouteHandler
 from liverank import metrics
 from liverank.errors import InputError, LiverankError, UnavailableError
 from serving.answers import Problem
+from serving.missing import MissingError
 from serving.parameters import explained
 from serving.routes.common import AnyRequest
 
@@ -26,7 +27,7 @@ _MAX_DETAIL_LENGTH = 2000  # a message may quote what was sent
 def problem(request: AnyRequest, error: Exception) -> Response[Problem]:
     headers: dict[str, str] = {}
     if isinstance(error, InputError):
-        status, detail = 400, str(error)
+        status, detail = 404 if isinstance(error, MissingError) else 400, str(error)
     elif isinstance(error, UnavailableError):
         status, detail, headers = 503, str(error), {"retry-after": "1"}
     elif isinstance(error, HTTPException) and error.status_code == 413:
