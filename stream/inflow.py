@@ -34,6 +34,10 @@ class Inflow:
             self._slot[known:size] = self._shard.slots_of(self._index.keys[known:])
         self._set(entries, update.values)
 
+    def add_to(self, values: Floats) -> None:
+        """Adds what is held to each slot's value."""
+        values[self._slot[: self._index.size]] += self._value[: self._index.size]
+
     def withdraw(self) -> None:
         self._set(np.arange(self._index.size, dtype=np.int32), np.full(self._index.size, np.nan))
 

@@ -6,6 +6,9 @@ publishes only while it holds a vector from every other partition, or it would u
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from liverank.arrays import Floats
 from liverank.graph import push
 from liverank.graph.model import LIVE_TOLERANCE
 from liverank.graph.slots import DISTURBED, PARKED
@@ -113,6 +116,13 @@ class LiveShard:
         for members, inflow in self._peers.inflows.items():
             offsets.update(zip(members, inflow.log_offsets, strict=True))
         return [offsets[number] for number in range(self.shard.partitions)]
+
+    def received(self) -> Floats:
+        """What the other shards give each slot."""
+        values = np.zeros(len(self.shard.slots.rank))
+        for inflow in self._peers.inflows.values():
+            inflow.add_to(values)
+        return values
 
     def exchanged(self) -> Exchanged:
         held = {inflow.sender.epoch: (inflow.received, inflow.size) for inflow in self._peers.inflows.values()}

@@ -5,15 +5,20 @@ It saves nothing. After any loss a shard comes back from the newest base and the
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
+from liverank import metrics
 from liverank.blocks import LogRecord
 from liverank.graph.shard import Shard
-from liverank.kafka.bases import load_partitions
+from liverank.kafka.bases import catch_up, load_partitions
 from liverank.kafka.client import past_trims, process_name
 from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.restored import awaits_restored_base
 from liverank.kafka.runs import read_runs
 from liverank.partition import Partition
 from liverank.view.store import Store
+from stream.caretaker import Caretaker
 from stream.engine import Engine
 from stream.live_shard import LiveShard
 from stream.live_view import LiveView
@@ -31,10 +36,37 @@ class RankLoop(Loop):
         self._publisher = Publisher[LiveView](store, graph.definition)
         self._exchange_offsets: dict[int, int] = {}
         self._repair_at = 0.0
+        self._caretaker = Caretaker(graph, store, self)
 
     @property
     def _partitions(self) -> dict[int, Partition]:
         return self._engine.shard.partitions if self._engine else {}
+
+    @property
+    def shard(self) -> LiveShard | None:
+        return self._engine.shard if self._engine and self.generation is not None else None
+
+    async def run(self) -> None:
+        await asyncio.gather(super().run(), self._caretaker.run())
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        async with self._turn:
+            yield
+        self._wake.set()
+
+    async def renew(self, reason: str, from_base: bool) -> None:
+        """Replaces the shard, within a turn, by one that has read at least as far."""
+        old = self._partitions
+
+        async def load() -> LiveShard:
+            shard = await self._load(set(old), [] if from_base else list(old.values()))
+            await catch_up(self._graph, shard.partitions, {number: old[number].offset for number in old})
+            return shard
+
+        self._drive(shard := await past_trims(load))
+        await self._claim(shard)
+        metrics.SHARD_RELOADS.labels(reason).inc()
 
     async def hold(self, numbers: set[int]) -> None:
         graph = self._graph
@@ -69,6 +101,10 @@ class RankLoop(Loop):
             else:
                 exchange += [record.value for record in records]
                 self._exchange_offsets[number] = records[-1].offset + 1
+        if any(self._partitions[number].would_skip(records) for number, records in log.items()):
+            await self.renew("trim", from_base=True)
+        if any(awaits_restored_base(self._partitions[number], records) for number, records in log.items()):
+            await self.renew("restore", from_base=True)
         if self._engine and (arrived or self._engine.busy):
             outgoing = await asyncio.to_thread(self._engine.step, log, exchange)
             self._publisher.behind = True
