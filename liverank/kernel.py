@@ -8,8 +8,20 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without first importing all that numba can compile, which takes longer than a small graph does.
+
+    Only code that uses numba's runtime needs any of that, and compiling still imports it.
+    """
+
+    def load_overload(self, signature: object, target_context: object) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
 
 
 def kernel(function: Function) -> Function:
@@ -17,7 +29,9 @@ def kernel(function: Function) -> Function:
 
     Without numba's runtime, passing a tuple of arrays to a helper does not count a reference to each of them.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:

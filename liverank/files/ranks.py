@@ -19,7 +19,10 @@ OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".tsv", ".json", ".jsonl", ".ndjson", 
 OTHER_FORMATS |= {".arrow", ".feather", ".gexf", ".graphml", ".gz", ".zst", ".bz2", ".xz", ".zip"}
 FORMULA = r"^'*(?:\s*[=+@-]|[\t\r])"  # also one with apostrophes of its own, so that `unescaped` can tell
 NEGATIVE_NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
-CSV_SLICE_ROWS = 100_000
+CSV_SLICE_ROWS = 50_000
+_NAMES = pl.col(pl.String, pl.Categorical)
+# Without quotes, readers take some names for comments and trim others, and a spreadsheet that splits rows at semicolons
+# or tabs finds a formula in the middle of a name.
 _NEEDS_QUOTES = r"^[\s#]|^%(?:$|[^[:xdigit:]])|\s$|[;\t]\s*[=+@-]"
 
 
@@ -61,22 +64,21 @@ def write_ranks(ranks: pl.DataFrame, out: Path) -> None:
 
 def write_csv(ranks: pl.DataFrame, file: IO[bytes]) -> None:
     """Writes floats in full, and an apostrophe before any name that a spreadsheet would run as a formula."""
-    text = pl.col(pl.String, pl.Categorical).cast(pl.String)
+    text = _NAMES.cast(pl.String)
     is_formula = text.str.contains(FORMULA) & ~text.str.contains(NEGATIVE_NUMBER)
     safe = pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
     # Python does the writing, so that a closed pipe is a BrokenPipeError and any object with `write` will do.
     for start in range(0, max(ranks.height, 1), CSV_SLICE_ROWS):
-        rows, quoting = ranks.slice(start, CSV_SLICE_ROWS), _quoting(ranks.slice(start, CSV_SLICE_ROWS))
-        rows.with_columns(safe).write_csv(text_file := io.BytesIO(), include_header=not start, quote_style=quoting)
-        file.write(text_file.getvalue())
+        rows, buffer = ranks.slice(start, CSV_SLICE_ROWS), io.BytesIO()
+        if _any_name(rows, FORMULA):
+            rows = rows.with_columns(safe)
+        quoting: Literal["necessary", "non_numeric"] = "non_numeric" if _any_name(rows, _NEEDS_QUOTES) else "necessary"
+        rows.write_csv(buffer, include_header=not start, quote_style=quoting)
+        file.write(buffer.getvalue())
 
 
-def _quoting(rows: pl.DataFrame) -> Literal["necessary", "non_numeric"]:
-    """Without quotes, readers take some names for comments and trim others, and where a spreadsheet splits rows at
-    semicolons or tabs, a formula could start in the middle of a name.
-    """
-    names = (column.cast(pl.String) for column in rows.select(pl.col(pl.String, pl.Categorical)))
-    return "non_numeric" if any(column.str.contains(_NEEDS_QUOTES).any() for column in names) else "necessary"
+def _any_name(rows: pl.DataFrame, pattern: str) -> bool:
+    return any(names.cast(pl.String).str.contains(pattern).any() for names in rows.select(_NAMES))
 
 
 def unescaped(names: pl.Expr) -> pl.Expr:

@@ -20,7 +20,7 @@ from liverank.web.domains import host_of
 from liverank.web.profiles import Profile, alias_of, keeps_host, resolve_alias
 from liverank.web.versions import Version
 
-BATCH_ROWS = 500_000
+BATCH_ROWS = 125_000
 
 
 class _Rows(NamedTuple):

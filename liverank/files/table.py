@@ -1,5 +1,6 @@
 """A text or Parquet file as batches of chosen columns."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -20,8 +21,9 @@ from liverank.files.scan import PADDING, Fields, key_of, scan
 from liverank.files.separator import declared_dialect, detect_dialect
 from liverank.files.source import FileError, Source, decoded, open_source
 
-BLOCK_BYTES = 8 * 2**20
-BLOCK_ROWS = 250_000  # or so; short rows take more memory as changes than as text
+BLOCK_BYTES = 4 * 2**20
+BLOCK_ROWS = 100_000  # or so; short rows take more memory as changes than as text
+_BLOCKS_OF_A_SIZE = 128
 HEAD_BYTES = 2**18  # small, since it never takes the quick way
 SIGNATURE_CHARACTERS = 2_000
 MAX_COLUMNS = 16_384  # as in Excel
@@ -91,7 +93,11 @@ class TextTable:
         self._check_closed()
 
     def _blocks(self) -> Iterator[Bytes]:
-        while (block := self._source.block(self._block_bytes, PADDING)) is not None:
+        """Small blocks save memory and large ones time, so they grow with the file."""
+        for count in itertools.count():
+            block = self._source.block(self._block_bytes * min(1 + count // _BLOCKS_OF_A_SIZE, 4), PADDING)
+            if block is None:
+                return
             yield block
 
     def _check_closed(self) -> None:
