@@ -8,6 +8,7 @@ import msgspec
 
 from liverank.errors import InputError
 from liverank.events import Event, Link, Name, Unlink, Weight
+from liverank.limits import MAX_NAME_LENGTH, MAX_WEIGHT
 
 KEY = "key:"  # starts a field of the record's key, or alone is the whole key as text
 
@@ -80,6 +81,8 @@ class Mapper:
         if self._weight is None:
             return 1.0
         weight = record.field(self._weight)
+        if type(weight) in (int, float) and 0 <= weight <= MAX_WEIGHT:
+            return float(weight)
         if weight is not None:
             return float(_checked(weight, Weight, self._weight, strict=False))  # databases send decimals as text
         if _walk(record.value, self._weight, absent=...) is ...:
@@ -101,13 +104,19 @@ def _ends(record: _Record, paths: Sequence[str]) -> tuple[Name, Name] | None:
     source, target = record.field(paths[0]), record.field(paths[1])
     if source in (None, "") or target in (None, ""):
         return None
-    return _checked(source, Name, paths[0]), _checked(target, Name, paths[1])
+    return _name(source, paths[0]), _name(target, paths[1])
 
 
 def _required_ends(record: _Record, paths: Sequence[str]) -> tuple[Name, Name]:
     if ends := _ends(record, paths):
         return ends
     raise InputError(f"the record has no page in `{next(path for path in paths if record.field(path) in (None, ''))}`")
+
+
+def _name(value: Any, path: str) -> Any:
+    """`convert` analyses its type at each call, which costs more than all the rest of a record."""
+    is_plain = type(value) is int or (type(value) is str and len(value) <= MAX_NAME_LENGTH)
+    return value if is_plain else _checked(value, Name, path)
 
 
 def _checked(value: Any, kind: Any, path: str, strict: bool = True) -> Any:

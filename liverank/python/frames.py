@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,9 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy(), nan_to_null=True)
     if getattr(column.dtype, "storage", None) == "pyarrow":
         return pl.Series(column)
+    if column.dtype != "category":
+        with suppress(TypeError, UnicodeError):  # all are strings, as a rule
+            return pl.Series(np.asarray(column, object).tolist(), dtype=pl.String)
     try:
         codes, distinct = column.factorize()  # so that each distinct value is converted once
     except TypeError:  # of lists, which cannot be hashed

@@ -21,7 +21,8 @@ from liverank.levels import Level, seeds_at
 from liverank.offline import rank_batches
 from liverank.python import frames
 from liverank.python.networks import Network, matrix_links
-from liverank.python.numbered import Numbered, numbered_links, rank_numbered
+from liverank.python.numbered import Numbered, rank_numbered
+from liverank.python.plain import plain_links
 from liverank.python.ranks import Ranks
 from liverank.web.profiles import Profile
 
@@ -90,7 +91,7 @@ def rank(
             raise InputError("with a graph or a matrix, no option that reads links applies but `weight`")
         return _rank_graph(links, "weight" if weight is ... else weight, solving)
     frame = _frame(links, targets, chosen)
-    if options == Options() and (numbered := numbered_links(frame)):
+    if options == Options() and (numbered := plain_links(frame)):
         return solving.numbered(numbered)
     return solving.read(Inputs([frame], options))
 

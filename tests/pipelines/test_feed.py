@@ -13,8 +13,8 @@ THRESHOLD = 0.01
 
 
 class Follower:
-    def __init__(self, cluster):
-        self.cluster, self.topic = cluster, f"liverank.{cluster.graph}.ranks"
+    def __init__(self, cluster, partitions=PARTITIONS):
+        self.cluster, self.topic, self.partitions = cluster, f"liverank.{cluster.graph}.ranks", partitions
 
     def start_feed(self):
         process = self.cluster.start("feed", "--feed-interval", 0.1)
@@ -22,7 +22,7 @@ class Follower:
         return process
 
     def records(self):
-        return read_topic(self.cluster.kafka, self.topic, PARTITIONS)
+        return read_topic(self.cluster.kafka, self.topic, self.partitions)
 
     def agrees(self):
         """Divided by the total in the last record of any partition, every value is the served rank."""
@@ -90,8 +90,9 @@ def test_the_feed_converges_through_kills_rebalances_and_the_loss_of_redis(new_c
 
 
 def test_the_batch_layer_alone_feeds_it(new_cluster, tmp_path):
-    cluster = new_cluster("--partitions", PARTITIONS)
-    follower, links = Follower(cluster), [(f"p{n}", f"p{n * n % 97}") for n in range(12_000)]
+    """With so many pages in the one partition that reading, naming and writing them each take several pieces."""
+    cluster = new_cluster("--partitions", 1)
+    follower, links = Follower(cluster, 1), [(f"p{n}", f"p{n * n % 97}") for n in range(40_000)]
     cluster.start("batch", "worker")
     follower.start_feed()
     (tmp_path / "links.csv").write_text("".join(f"{source},{target}\n" for source, target in links))
@@ -99,6 +100,7 @@ def test_the_batch_layer_alone_feeds_it(new_cluster, tmp_path):
     cluster.run_batch()
     follower.assert_converges(Replay(link(*ends) for ends in links))
     assert cluster.status()["layer"] == "batch"
+    assert len(follower.records()) == len(links)
 
 
 def test_a_topic_that_would_lose_pages_is_refused(new_cluster):

@@ -19,6 +19,7 @@ from tests.support.reference import Replay, assert_ranks, link
 choose = random.Random(2)
 ROWS = [(choose.randrange(-5, 60), choose.randrange(80), choose.choice([0, 1, 2.5])) for _ in range(300)]
 SOURCES, TARGETS, WEIGHTS = map(list, zip(*ROWS, strict=True))
+COLUMNS = ["source", "target", "weight"]
 SEEDS = {SOURCES[0]: 3, TARGETS[1]: 0.5}
 
 
@@ -55,8 +56,17 @@ def test_one_array_of_rows_and_ignored_weights():
     check(liverank.rank(np.array(ROWS)), Replay(link(*row) for row in ROWS).ranks())
     unweighted = Replay(map(link, SOURCES, TARGETS)).ranks()
     check(liverank.rank(ROWS, weight=None), unweighted)
-    check(liverank.rank(pd.DataFrame(ROWS, columns=["source", "target", "weight"]), weight=None), unweighted)
+    check(liverank.rank(pd.DataFrame(ROWS, columns=COLUMNS), weight=None), unweighted)
     check(liverank.rank(pd.DataFrame(ROWS)[[0, 1]]), unweighted)
+
+
+def test_the_quick_way_for_strings_gives_what_the_readers_give():
+    names = ["HTTP://A.test/x#top", "http://a.test/x", "http://a.test", "007", "7", " 7", "é"]
+    frame = pl.DataFrame([(names[s % 7], names[t % 7], float(w)) for s, t, w in ROWS[:30]], COLUMNS, orient="row")
+    quick, general = liverank.rank(frame), liverank.rank(frame.with_columns(unused=0))
+    assert not quick.notes
+    assert general.notes
+    assert (dict(quick), quick.links) == (pytest.approx(dict(general)), general.links)
 
 
 def test_names_follow_the_rules_for_files(tmp_path):
@@ -108,6 +118,9 @@ def test_a_sparse_matrix_and_graphs_without_links():
         ((pl.DataFrame({"a": [1], "b": [2]}),), {"source": "x"}, "no such column"),
         (({"a": ["b"]},), {}, "not dict"),
         (([(1, 2)],), {"seeds": [3]}, "the seed '3' is not a page"),
+        (([("a", "b")],), {"seeds": ["c"]}, "the seed 'c' is not a page"),
+        (([("a", "")],), {}, "row 1 has an empty target"),
+        ((pd.DataFrame({"source": ["a", True], "target": "b"}),), {}, "strings or integers"),
         (([(1, 2)],), {"seeds": ["01"]}, "seed"),
         (([(1, 2)],), {"seeds": {1: float("nan")}}, "weight nan"),
         (([(1, 2)],), {"seeds": []}, "no seed"),
