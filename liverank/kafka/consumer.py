@@ -1,0 +1,27 @@
+"""aiokafka's consumer, made safe to close during an outage."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from aiokafka import AIOKafkaConsumer
+
+
+class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
+    async def stop(self) -> None:
+        """aiokafka cancels its tasks and awaits them, and one that is pausing before a retry raises CancelledError.
+
+        That would replace the error for which the consumer is being closed, and end its owner as if all were well.
+        """
+        if not await _completes(super().stop):
+            await _completes(self._fetcher.close)
+            await self._client.close()
+
+
+async def _completes(step: Callable[[], Awaitable[None]]) -> bool:
+    try:
+        await step()
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        return False
+    return True
