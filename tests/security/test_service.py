@@ -84,6 +84,8 @@ def test_everything_works_through_them_and_a_failover_and_no_secret_shows(kafka,
     service.post(events[300:])
     check_answers(service, redis_cluster, Replay(events).ranks())
     check_crawl(service)
+    service.run("backup", tmp_path / "backup")
+    service.run("restore", tmp_path / "backup", "--graph", "copy")
 
     assert all(node.client.dbsize() for node in redis_cluster.nodes)
     processes = [psutil.Process(up.pid), *psutil.Process(up.pid).children(recursive=True)]
@@ -123,6 +125,7 @@ def check_answers(service, redis_cluster, expected):
     best = max(expected, key=expected.get)
     assert get("/v1/top", limit=1).json()["ranks"][0]["page"] == best
     assert get("/v1/rank", page=best).json()["rank"] == pytest.approx(expected[best], abs=1e-3)
+    assert get("/v1/why", page=best).json()["position"] == 1
     assert get("/v1/visitors", page="p1").json()["estimate"] == pytest.approx(30, abs=1)
     assert get("/v1/seen", page=best).json()["seen"]
     assert get("/v1/trending", by="visits").json()["items"][0]["item"] == "p1"
