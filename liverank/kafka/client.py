@@ -13,6 +13,7 @@ from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
 from liverank.errors import TrimmedError, UnavailableError
 from liverank.kafka.chunks import chunks
+from liverank.kafka.consumer import Consumer
 from liverank.kafka.refusal import explain
 from liverank.settings import Service
 
@@ -82,7 +83,7 @@ class Kafka:
             "session_timeout_ms": SESSION_MS,
             "heartbeat_interval_ms": HEARTBEAT_MS,
         }
-        return AIOKafkaConsumer(**self._options, **defaults | options)
+        return Consumer(**self._options, **defaults | options)
 
     async def extra_producer(self, **options: Any) -> AIOKafkaProducer:
         """For a writer that fills its own batches. It is started, and closes with the rest."""
