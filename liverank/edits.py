@@ -41,8 +41,6 @@ class Edits(Struct):
 
 
 def _pair_at(level: Level, source: str, target: str) -> Pair:
-    if any(not name or name.encode(errors="replace").decode() != name for name in (source, target)):
-        raise InputError("each end of a link needs a name, in UTF-8")
     pair = name_at(level, source), name_at(level, target)
     if level != "page" and pair[0] == pair[1]:
         raise InputError(f"{source!r} and {target!r} are on one {level}, and links inside a {level} do not count")

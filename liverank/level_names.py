@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from liverank.errors import InputError
 from liverank.names import canonical, host_of
 from liverank.web.domains import registered_domain
 
@@ -12,6 +13,8 @@ SITE_LEVELS: tuple[Level, ...] = ("host", "domain")
 
 def name_at(level: Level, name: str) -> str:
     """What a user means by `name` at this level. A site can be given by a URL on it, or by a bare host."""
+    if not name or name.encode(errors="replace").decode() != name:
+        raise InputError(f"a {level} needs a name, in UTF-8")
     if level == "page":
         return canonical(name)
     host = host_of(canonical(name if "://" in name else f"http://{name}"))

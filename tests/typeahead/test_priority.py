@@ -1,6 +1,6 @@
 import asyncio
 
-from batch.suggest.priority import Priority
+from batch.priority import Priority
 
 
 def test_a_build_takes_no_step_while_ranks_are_computed():
