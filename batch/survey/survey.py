@@ -97,7 +97,7 @@ class Survey:
         return parts
 
     async def _index(self, level: Level, borders: Borders, seeds: Mapping[str, float], bound: float) -> None:
-        histories = {number: levels.pop(level, None) or no_history() for number, levels in self._histories.items()}
+        histories = {number: levels.pop(level, no_history()) for number, levels in self._histories.items()}
         generation = Generation(self._base.generation, self._as_of_ms, 0.0, bound)
         index = PageIndex(level, borders, self._plan.keep, seeds, histories)
         self._indexes[level] = await index.write(self._tables, generation)

@@ -119,7 +119,8 @@ def cells_of_ids(ids: Ids, bits: int, partitions: int) -> Longs:
 
 
 def references(cells: Longs, places: Longs) -> Ids:
-    return cells.astype(np.uint64) << _PLACE_BITS | places.astype(np.uint64)
+    refs: Ids = cells.astype(np.uint64) << _PLACE_BITS | places.astype(np.uint64)
+    return refs
 
 
 def cells_and_places(refs: Ids) -> tuple[Longs, Longs]:
@@ -133,7 +134,7 @@ def pack_rows(rows: Rows) -> bytes:
 
 def unpack_rows(packed: bytes, dtype: np.dtype[Any], columns: int = 1) -> Rows:
     """The rows' items, one after another."""
-    planes = np.frombuffer(zstd.decompress(packed) if packed else b"", np.uint8)
+    planes = np.frombuffer(bytes(zstd.decompress(packed)) if packed else b"", np.uint8)
     return np.frombuffer(planes.reshape(dtype.itemsize * columns, -1).T.tobytes(), dtype)
 
 

@@ -9,6 +9,7 @@ from liverank_cli.options import Commands, Json, Seeds, Servers, Timeout, option
 from liverank_cli.output import print_json, say, table
 
 if TYPE_CHECKING:
+    from liverank.level_names import Level
     from liverank.survey.plan import SetSeeds
 
 SetName = Annotated[str, typer.Argument(help="The set's name.")]
@@ -77,7 +78,7 @@ def _show(settings: Settings, change: "SetSeeds | None", wait_s: float, json: bo
         say("Answers do not reflect this yet. They will once a batch worker has surveyed a generation.")
     if json:
         return print_json(found)
-    levels = ("page", "host", "domain")
+    levels: tuple[Level, ...] = ("page", "host", "domain")
     rows = (
         (f"{each.seeds:,}", *("-" if each.found is None else f"{each.found.get(n, 0):,}" for n in levels), each.name)
         for each in found.sets

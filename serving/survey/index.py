@@ -35,10 +35,11 @@ class LevelReader:
         self.now = self.index.generations[-1]
         self.pages: dict[int, Rows] = {}  # of the cells that have been read
 
-    def about(self) -> dict[str, Any]:
+    def about(self, error_bound: float | None = None) -> dict[str, Any]:
         """The fields of `Answer`."""
         as_of = iso_time(self.now.as_of_ms) if self.now.as_of_ms else None
-        return {"error_bound": self.now.error_bound, "layer": "batch", "as_of": as_of, "generation": self.now.number}
+        bound = self.now.error_bound if error_bound is None else error_bound
+        return {"error_bound": bound, "layer": "batch", "as_of": as_of, "generation": self.now.number}
 
     def missing(self, name: str) -> MissingError:
         return MissingError(f"generation {self.now.number} has no {self.level} {name!r}")

@@ -70,7 +70,7 @@ async def movers(reader: LevelReader, since: int | None, limit: int) -> Movers:
         raise MissingError(f"generation {since} is not among those kept before {reader.now.number}: {kept}")
     parts = map(_decode_moves, await reader.from_each_partition("m", since))
     moves = Moves.biggest((move for part in parts for move in part.gainers + part.losers), limit)
-    about = reader.about() | {"error_bound": reader.now.error_bound + earlier[since].error_bound + 2 * _ROUNDING}
+    about = reader.about(reader.now.error_bound + earlier[since].error_bound + 2 * _ROUNDING)
     return Movers(since, moves.gainers, moves.losers, **about)
 
 

@@ -51,7 +51,7 @@ class Trial:
         moves = await self._moves(refs[~is_page], total, limit)
         old = reader.now.total * (reader.now.error_bound * (1 - self._damping) / 2 + _ROUNDING)
         bound = error_bound(old + left, total, self._damping) if total > 0 else WORST_BOUND
-        about = reader.about() | {"error_bound": max(bound, reader.now.error_bound)}
+        about = reader.about(max(bound, reader.now.error_bound))
         return WhatIf(moves.gainers, moves.losers, new_links, **about)
 
     async def _find_ends(self) -> tuple[Ids, Rows]:
