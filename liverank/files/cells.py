@@ -1,6 +1,6 @@
 """A batch of a table's rows, whose values are told apart by key, so that each distinct one is read only once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from liverank.arrays import Bytes, Ids, Longs, with_room
 from liverank.files.dialect import SPACES, Dialect
 from liverank.files.scan import ABSENT, Fields, unquoted
-from liverank.files.source import decoded
+from liverank.files.source import FileError, decoded
 from liverank.graph.index import Index
 
 Convert = Callable[[pl.DataFrame, str], NDArray[Any]]  # takes `line` and the column that the role names
@@ -78,6 +78,18 @@ class Memo:
             self._results = with_room(self._results, self._index.size)
             self._results[known : self._index.size] = self._convert(values, role)
         return self._results.take(numbers)
+
+
+def one_of(meanings: Mapping[str, int], unit: str, expected: str) -> Memo:
+    """For a column that takes only these values, in any case."""
+
+    def convert(rows: pl.DataFrame, role: str) -> NDArray[np.int8]:
+        for line, value in (rows := rows.fill_null("")).iter_rows():
+            if value.casefold() not in meanings:
+                raise FileError(f"{unit} {line} has {value[:60]!r} {expected}")
+        return np.array([meanings[value.casefold()] for value in rows[role]], np.int8)
+
+    return Memo(convert, np.int8)
 
 
 def looked_up(meaning: Callable[[str], float], dtype: type[np.generic]) -> Memo:

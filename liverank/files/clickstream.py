@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from liverank.files.header import Row
 
 COLUMNS = {"source": 0, "target": 1, "type": 2, "weight": 3}
-_TYPES = ("link", "external", "other", "redlink")
-_LINE = re.compile(rf"[^\t]+\t[^\t]+\t(?:{'|'.join(_TYPES)})\t\d+")
+TYPES = ("link", "external", "other", "redlink")
+_LINE = re.compile(rf"[^\t]+\t[^\t]+\t(?:{'|'.join(TYPES)})\t\d+")
 _LINES_TO_TRY = 50
 
 
@@ -21,8 +21,11 @@ def is_raw_clickstream(text: str) -> bool:
 def is_clickstream(names: list[str] | None, sample: list[Row]) -> bool:
     """Also after a spreadsheet has saved it with another separator, or someone has named its columns."""
     rows = [row.fields for row in sample if row.filled > 1]
-    fits = bool(rows) and all(len(row) >= 4 and row[2].casefold() in _TYPES and not any(row[4:]) for row in rows)
-    return fits and (names is None or is_clickstream_header(names) or any(row[0].startswith("other-") for row in rows))
+    if not rows or any(len(row) < 4 or any(row[4:]) for row in rows):
+        return False
+    has_arrivals = any(row[0].startswith("other-") and row[2].casefold() in TYPES for row in rows)
+    has_types = all(row[2].casefold() in TYPES for row in rows)
+    return has_arrivals or (has_types and (names is None or is_clickstream_header(names)))
 
 
 def is_clickstream_header(names: Sequence[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from liverank.files.dialect import SPACES
-from liverank.files.edge_header import KNOWN_NAMES, NUMBER, known_columns, named_columns
+from liverank.files.edge_header import KNOWN_NAMES, NUMBER, key, known_columns, named_columns
 from liverank.files.header import Row
 from liverank.files.query_layout import is_query_header
 from liverank.files.source import FileError
@@ -74,6 +74,8 @@ def _spare_columns(table: Table, picks: Mapping[str, int], needed: int) -> list[
         _check_unnamed(table)
     else:
         spare = [index for index in spare if index < table.width and table.names[index]]
+        if "type" in picks:  # Gephi's own columns
+            spare = [index for index in spare if key(table.names[index]) not in ("id", "label")]
         if table.separator is None and is_query_header(table.names):
             raise FileError(f"this looks like a query log, which is read only as text; save it as CSV, or {CHOOSE}")
     if len(spare) < needed or (table.names is not None and len(spare) > needed):

@@ -7,7 +7,7 @@ import numpy as np
 
 from liverank.files import clickstream
 from liverank.files.account import counted
-from liverank.files.cells import Cells, looked_up
+from liverank.files.cells import Cells, looked_up, one_of
 from liverank.files.edge_columns import pick_columns, unused_columns_note
 from liverank.files.edge_header import EdgeSubject
 from liverank.files.links import Links, LinkTable
@@ -65,7 +65,11 @@ class Clickstream(LinkTable):
 
     def __init__(self, table: Table) -> None:
         super().__init__(table, clickstream.COLUMNS)
-        self._is_link = looked_up(lambda kind: kind == "link", np.bool_)
+        self._is_link = one_of(
+            {kind: kind == "link" for kind in clickstream.TYPES},
+            table.unit,
+            "where a clickstream has a type, such as link",
+        )
 
     def links_in(self, cells: Cells) -> Links:
         rows = np.flatnonzero(self._is_link(cells, "type"))

@@ -14,7 +14,7 @@ from liverank.files.web_graph import is_vertex_list
 Format = Literal["edges", "screaming-frog", "clickstream", "vertices", "events", "warc", "access-log", "queries"]
 
 _ARCHIVE_NAME = re.compile(r"\.(warc|wat)(\.gz|\.zst)?(\.open)?$", re.IGNORECASE)
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON = re.compile(r'(?:(?:#|//|```)[^\n]*\n)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _LINES_TO_TRY = 10  # a log that was cut by size starts in the middle of a line
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from liverank.arrays import Floats, Longs, Mask
 from liverank.files.account import counted
-from liverank.files.cells import Cells, Memo, looked_up
+from liverank.files.cells import Cells, looked_up, one_of
 from liverank.files.edge_columns import flagged_columns
 from liverank.files.edge_header import key
 from liverank.files.links import Links, LinkTable
@@ -72,7 +72,7 @@ class Export(LinkTable):
         self._positions, self._positions_seen = positions or {}, set(DEFAULT_WEIGHTS)
         self._types_seen: list[str] = []
         self._kinds = looked_up(self._kind, np.uint8)
-        self._signs = Memo(self._signs_of, np.int8)
+        self._signs = one_of(_FOLLOW, table.unit, "under Follow, which takes true or false")
         self._is_broken = looked_up(lambda status: bool(re.fullmatch(r"[45]\d\d(\.0)?", status)), np.bool_)
         self._position_weights = looked_up(self._position_weight, np.float64)
         self._nofollow = self._broken = self._redirects = self._canonicals = 0
@@ -137,9 +137,3 @@ class Export(LinkTable):
     def _position_weight(self, name: str) -> float:
         self._positions_seen.add(position := position_named(name))
         return self._positions.get(position, self._positions["content"])
-
-    def _signs_of(self, rows: pl.DataFrame, role: str) -> Longs:
-        for line, value in rows.fill_null("").iter_rows():
-            if value.casefold() not in _FOLLOW:
-                raise FileError(f"{self.table.unit} {line} has {value[:60]!r} under Follow, which takes true or false")
-        return np.array([_FOLLOW[value.casefold()] for value in rows[role].fill_null("")])

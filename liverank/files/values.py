@@ -51,7 +51,8 @@ def parse_weights(batch: pl.DataFrame, table: Layout) -> pl.DataFrame:
 
 def _check_thousands(batch: pl.DataFrame, table: Layout) -> None:
     """`1,234` may be a thousand where decimals take a point, and `1.234` where they take a comma."""
-    foreign_mark = "." if table.separator == ";" else ","
+    has_decimal_commas = table.separator == ";" or batch["weight"].str.contains(r",(?:\d\d?|\d{4,})$").any()
+    foreign_mark = "." if has_decimal_commas else ","
     marked = batch.filter(WEIGHT.str.contains(foreign_mark, literal=True))
     grouped = WEIGHT.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$")
     if marked.select(grouped.all()).item():  # any other use of the mark shows that it is the decimal one

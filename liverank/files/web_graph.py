@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from liverank.files.account import counted
-from liverank.files.edge_header import EdgeSubject
+from liverank.files.edge_header import NUMBER, EdgeSubject
 from liverank.files.edges import EdgeList
 from liverank.files.source import FileError, Source
 from liverank.files.table import Table, table_in
@@ -16,19 +16,21 @@ from liverank.graph.changes import DECLARE, Batch, Changes
 from liverank.names import page_ids
 from liverank.web.domains import is_top_level_domain
 
-_VERTEX = re.compile(r"(\d+)[\t ,;]([^\W\d_][\w-]*)\.[\w.-]+(?:[\t ,;]\d+)?\s*")
+_VERTEX = re.compile(r"\s*(\d[\d.eE+]*)[\t ,;|]+([^\W\d_][\w-]*)\.[\w.-]+(?:[\t ,;|]+\d+)?[\s,;|]*")
 _BATCH_ROWS = 500_000
 
 
 def is_vertex_list(lines: Sequence[str]) -> bool:
     """Rising ids, each with a name that begins with a top-level domain. Domains have a count of hosts too."""
-    found = [_VERTEX.fullmatch(line) for line in lines[:100] if line.strip()]
-    ids = [int(match[1]) for match in found if match and is_top_level_domain(match[2])]
-    return bool(found) and len(ids) == len(found) and ids == sorted(set(ids))
+    found = [_VERTEX.fullmatch(line.replace('"', "")) for line in lines[:100] if re.match(r'[\s"]*\d', line)]
+    ids = [match[1] for match in found if match and is_top_level_domain(match[2])]
+    return bool(found) and len(ids) == len(found) and ids == sorted(set(ids), key=lambda id: (len(id), id))
 
 
 def holds_ids(table: Table) -> bool:
-    return all(field.isdecimal() for row in table.sample for field in row.fields[:2])
+    """Mostly, so that a damaged id is refused at its line."""
+    fields = [field for row in table.sample for field in row.fields[:2]]
+    return 2 * sum(bool(NUMBER.fullmatch(field)) for field in fields) > len(fields) or not fields
 
 
 class Vertices:

@@ -1,6 +1,7 @@
 """A spreadsheet as CSV text, so that it meets the same rules for titles, headers and values as any other table."""
 
 import re
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Literal
@@ -37,6 +38,8 @@ def write_as_text(path: Path, wanted: str | None, file: IO[bytes]) -> str:
             sheet = load(name).select(pl.all().str.strip_chars().replace("", None))
             if any(column.str.contains(_MAY_BE_ROUNDED).any() for column in sheet):
                 sheet = pl.DataFrame(list(map(_unrounded, sheet, load(name, dtypes="float"))))
+            if _has_error_cells(path):
+                sheet = _with_gaps_marked(sheet)
             file.write(sheet.write_csv(include_header=False, separator="\t").encode())
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
@@ -48,6 +51,21 @@ def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """fastexcel writes a number as text with nine decimals, which would turn a small weight into 0."""
     is_right = (texts.cast(pl.Float64, strict=False) == numbers).fill_null(True) | ~texts.str.contains(_MAY_BE_ROUNDED)
     return texts.zip_with(is_right.fill_null(True), numbers.cast(pl.String))
+
+
+def _has_error_cells(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as book:
+        return any(b' t="e"' in book.read(name) for name in book.namelist() if name.startswith("xl/worksheets/"))
+
+
+def _with_gaps_marked(sheet: pl.DataFrame) -> pl.DataFrame:
+    """fastexcel reads an error such as #N/A as a blank, which as a weight would pass for 1."""
+    is_row = pl.sum_horizontal(pl.all().is_not_null()) > 1
+    numeric = [column.name for column in sheet if 2 * column.cast(pl.Float64, strict=False).count() >= column.count()]
+    is_gap = pl.col(numeric).is_null() & pl.col(numeric).forward_fill().is_not_null() & is_row
+    return sheet.with_columns(pl.when(~is_gap).then(pl.col(numeric)).otherwise(pl.lit("#N/A or blank")).name.keep())
 
 
 def _sheets_of_links(tops: dict[str, pl.DataFrame]) -> list[str]:

@@ -143,6 +143,17 @@ def test_a_workbook_keeps_names_and_numbers(write):
     ]
 
 
+def test_an_error_cell_is_no_weight(write):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        (sheet := book.add_worksheet()).write_row(0, 0, ["from", "to", "weight"])
+        sheet.write_row(1, 0, ["a", "b", 2])
+        sheet.write_row(2, 0, ["b", "c"])
+        sheet.write_formula(2, 2, "=1/0", None, "#DIV/0!")
+    with pytest.raises(InputError, match="line 3 has the weight '#N/A"):
+        read_links(write(file.getvalue()))
+
+
 def test_sheets_that_could_each_be_meant_are_refused(write):
     path = write(as_workbook(before=[["from", "to"], ["a", "b"]], after=[["from", "to"], ["b", "c"]]))
     with pytest.raises(InputError, match="'before', 'after' to read; pass --sheet"):
@@ -163,6 +174,8 @@ CLICKS = [
 def test_a_clickstream(write, monkeypatch, head_bytes):
     links = [(source, target, int(count)) for source, target, kind, count in CLICKS if kind == "link"]
     assert read_links(write(as_csv(CLICKS))) == links
+    with pytest.raises(InputError, match="line 2 has 'lien' where a clickstream has a type"):
+        read_links(write(as_csv(CLICKS).replace("link", "lien")))
     monkeypatch.setattr(table, "HEAD_BYTES", head_bytes)
     for header in ([], [["prev", "curr", "type", "n"]]):
         assert read_links(write("".join("\t".join(row) + "\n" for row in [*header, *CLICKS]))) == links
