@@ -1,4 +1,4 @@
-"""The topics that move record by record: suggestion rules, crawl orders and found URLs, and dead letters."""
+"""The topics that move record by record: suggestion rules, seed sets, the crawl, and dead letters."""
 
 from collections.abc import AsyncIterator, Iterable
 
@@ -11,14 +11,21 @@ from liverank.kafka.dead_letters import DeadLetter
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.replays import Place, read_replayed
 from liverank.kafka.topic_ids import find_topics
+from liverank.survey.topics import SurveyTopics
 from liverank.typeahead.topics import SuggestTopics
 from liverank_cli.backup.records import TopicPart
 
 
-def side_topics(graph: KafkaGraph) -> dict[str, Journal | SuggestTopics | None]:
+def side_topics(graph: KafkaGraph) -> dict[str, Journal | SuggestTopics | SurveyTopics | None]:
     """Each with what creates it. Found URLs name their order by its offset, which a copy from the start keeps."""
-    suggest, journal = SuggestTopics(graph), Journal(graph)
-    return {suggest.rules: suggest, journal.hosts: journal, journal.orders: journal, graph.topics.dead_letters: None}
+    suggest, survey, journal = SuggestTopics(graph), SurveyTopics(graph), Journal(graph)
+    return {
+        suggest.rules: suggest,
+        survey.plan: survey,
+        journal.hosts: journal,
+        journal.orders: journal,
+        graph.topics.dead_letters: None,
+    }
 
 
 async def kept_spans(kafka: Kafka, topics: Iterable[str]) -> dict[str, list[range]]:

@@ -31,7 +31,8 @@ async def take_backup(graph: KafkaGraph, file: IO[bytes]) -> Head:
     file.seek(0)
     file.truncate()
     left_out = await _left_out(graph)
-    base = (await read_runs(graph)).finished
+    if base := (await read_runs(graph)).finished:
+        left_out.append("The ranks of earlier runs, which `history` and `movers` show. Runs are numbered afresh.")
     cut = await graph.ends()
     names_cut = await graph.log_ends()
     archive, links = ArchiveWriter(file), 0
