@@ -29,10 +29,14 @@ def test_records_come_back_by_shelf_and_in_order():
 
 def test_every_cut_and_every_changed_bit_is_refused():
     cut = [WHOLE[:length] for length in range(len(WHOLE))]
-    changed = [WHOLE[:at] + bytes([WHOLE[at] ^ 1 << bit]) + WHOLE[at + 1 :] for at in range(len(WHOLE)) for bit in range(8)]
+    changed = [
+        WHOLE[:at] + bytes([WHOLE[at] ^ 1 << bit]) + WHOLE[at + 1 :] for at in range(len(WHOLE)) for bit in range(8)
+    ]
     without_a_frame = WHOLE[: ENDS[0]] + WHOLE[ENDS[1] :]
     for content in (*cut, *changed, without_a_frame, WHOLE + WHOLE):
-        with pytest.raises(InputError, match=r"^b\.backup is (not a liverank backup|cut off|damaged|a backup of format)"):
+        with pytest.raises(
+            InputError, match=r"^b\.backup is (not a liverank backup|cut off|damaged|a backup of format)"
+        ):
             opened(content)
 
 

@@ -8,7 +8,9 @@ def test_mended_letters_are_sent_once_and_leave_the_list(new_cluster, tmp_path):
     cluster = new_cluster("--partitions", 1)
     cluster.start_workers(stream=1)
     visit, version = {"type": "visit", "page": "a"}, {"type": "page", "page": "p", "lnks": ["old"]}
-    cluster.produce([{**link("a", "b"), "wieght": 2}, [link("c", "d"), visit], version, b'{"type":"page","page":"\xff"}'])
+    cluster.produce(
+        [{**link("a", "b"), "wieght": 2}, [link("c", "d"), visit], version, b'{"type":"page","page":"\xff"}']
+    )
     eventually(lambda: cluster.status()["dead_letters"] == 4)
     cluster.post([{"type": "page", "page": "p", "links": ["new"]}])
 
