@@ -8,7 +8,6 @@ from liverank.names import canonical, host_of
 from liverank.web.domains import registered_domain
 
 Level = Literal["page", "host", "domain"]
-SITE_LEVELS: tuple[Level, ...] = ("host", "domain")
 
 
 def name_at(level: Level, name: str) -> str:

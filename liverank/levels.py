@@ -29,14 +29,13 @@ _LINKS_AT_ONCE = 2**20
 
 
 class Sites:
-    """The site of each page in a table of names."""
+    """The site of each of some pages, given their hosts."""
 
-    def __init__(self, level: Level, pages: Names) -> None:
-        hosts = hosts_of(pages)
+    def __init__(self, level: Level, pages: Ids, hosts: Texts) -> None:
         sites = Texts.of(host and site_of(level, host) for host in hosts.values)
         self._of_page = ids_or_none(sites)[sites.codes[hosts.codes]]
         self._pages = Index()
-        self._pages.numbers(pages.ids)
+        self._pages.numbers(pages)
         names = [site.encode() for site in sites.values if site]
         self.names = NameTable()
         self.names.add(Names.of(page_ids(names), names))
@@ -108,7 +107,7 @@ def batches_at(level: Level, batches: Iterable[Batch], accounts: list[str] | Non
         yield from batches
         return
     saved, names = _folded(batches)
-    sites, links = Sites(level, names), SiteLinks()
+    sites, links = Sites(level, names.ids, hosts_of(names)), SiteLinks()
     of_page = sites.of(saved.ids)
     ids, strays = np.unique(of_page[of_page != NO_SITE]), int((of_page == NO_SITE).sum())
     if strays and not len(ids):

@@ -5,6 +5,7 @@ Shuffle: a site's name and its links go to the site's owner.
 Reduce: the owner keeps the strongest again, and folds them into a shard.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from liverank.graph.shard import Shard
 from liverank.level_names import Level
 from liverank.levels import NO_SITE, SiteLinks, Sites, declarations
 from liverank.names import Names, rows_by_partition
+from liverank.traffic.columns import Texts
 
 
 class SiteBlock(NamedTuple):
@@ -25,9 +27,15 @@ class SiteBlock(NamedTuple):
     links: Changes
 
 
-async def site_graph(level: Level, pages: Borders) -> dict[int, Part]:
+def bare_hosts(hosts: Part) -> Texts:
+    """What `hosts_of` gives, for a graph whose names are hosts already."""
+    return Texts.of(name.decode() for name in hosts.names.of(hosts.names.ids))
+
+
+async def site_graph(level: Level, pages: Borders, hosts: Mapping[int, Texts]) -> dict[int, Part]:
+    """`hosts` has the host of each name in a partition's table."""
     crew, parts, count = pages.crew, pages.parts, pages.crew.shuffle.partitions
-    sites = await crew.each(lambda n: Sites(level, parts[n].names.all()))
+    sites = await crew.each(lambda n: Sites(level, parts[n].names.ids, hosts[n]))
     own = await crew.each(lambda n: sites[n].of(parts[n].ids))
     of_page = await pages.fetch(own)
 

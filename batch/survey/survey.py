@@ -7,23 +7,20 @@ pointer. Whatever is cut short is simply done again.
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from batch.pagerank import rank_shards
 from batch.survey.crew import Borders, Crew, Part, Parts
 from batch.survey.pages import PageIndex
-from batch.survey.sites import site_graph
+from batch.survey.ranks import ranked, seeds_in
+from batch.survey.sites import bare_hosts, site_graph
 from batch.survey.tables import Fields, Tables, switch
 from liverank.codec import Decoder, encode
-from liverank.graph.model import BATCH_TOLERANCE, Model
+from liverank.graph.model import Model
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import Shard
 from liverank.kafka.bases import read_base
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Finished
 from liverank.kafka.snapshots import read_snapshots, write_snapshot
-from liverank.level_names import SITE_LEVELS, Level, seeds_at
-from liverank.names import page_ids
+from liverank.level_names import Level, seeds_at
 from liverank.sketches.hosts import hosts_of
 from liverank.survey.history import History, no_history
 from liverank.survey.layout import Generation, LevelIndex, Ranking, SurveyPointer, ranks_field
@@ -66,22 +63,29 @@ class Survey:
     async def _survey(self, parts: Parts) -> None:
         keep, crew = self._plan.keep, self._crew
         await self._rank_seed_sets("page", parts)
-        has_sites = keep.sites and any(await crew.share(bool, lambda n: any(hosts_of(parts[n].names.all()).values)))
+        hosts = await crew.each(lambda n: hosts_of(parts[n].names.all())) if keep.sites else {}
+        has_sites = keep.sites and any(await crew.share(bool, lambda n: any(hosts[n].values)))
         if not (has_sites or keep.history or keep.links):
             return
         pages = await Borders.of(crew, parts)
         if keep.history or keep.links:
             await self._index("page", pages, self._model.seeds, self._base.error_bound)
-        for level in SITE_LEVELS if has_sites else ():
-            await self._survey_sites(level, await site_graph(level, pages))
+        if has_sites:
+            # Domains follow from hosts as they would from pages, and there are far fewer of those.
+            sites = await self._survey_sites("host", await site_graph("host", pages, hosts))
+            await self._survey_sites(
+                "domain", await site_graph("domain", sites, await crew.each(lambda n: bare_hosts(sites.parts[n])))
+            )
 
-    async def _survey_sites(self, level: Level, parts: Parts) -> None:
-        seeds = seeds_at(level, self._model.seeds)
-        if shards := await self._rank(level, "", seeds, parts):
-            bound, count = self._rankings[-1].error_bound, self._partitions
-            ranked = await self._crew.each(lambda n: Part.of(shards.pop(n).save(), parts[n].names, n, count))
-            await self._index(level, await Borders.of(self._crew, ranked), seeds, bound)
-            await self._rank_seed_sets(level, parts)
+    async def _survey_sites(self, level: Level, parts: Parts) -> Borders:
+        crew, seeds = self._crew, seeds_at(level, self._model.seeds)
+        if not (shards := await self._rank(level, "", seeds, parts)):
+            return await Borders.of(crew, parts)
+        with_ranks = await crew.each(lambda n: Part.of(shards[n].save(), parts[n].names, n, self._partitions))
+        sites = await Borders.of(crew, with_ranks)
+        await self._index(level, sites, seeds, self._rankings[-1].error_bound)
+        await self._rank_seed_sets(level, parts)
+        return sites
 
     async def _load(self) -> Parts:
         graph, crew, parts, clocks = self._graph, self._crew, {}, {}
@@ -116,12 +120,10 @@ class Survey:
 
     async def _rank(self, level: Level, name: str, seeds: Mapping[str, float], parts: Parts) -> dict[int, Shard]:
         """Seeds that are not in the graph count for nothing. If none is, there are no ranks."""
-        crew, found = self._crew, await self._find(list(seeds), parts)
-        if seeds and not any(seeds[seed] for seed in found):
+        crew, found = self._crew, await seeds_in(self._crew, parts, seeds) if seeds else {}
+        if seeds and not any(found.values()):
             return {}
-        model = Model(self._model.damping, {seed: seeds[seed] for seed in found})
-        shards = await crew.each(lambda n: _cold_shard(model, parts[n], n, self._partitions))
-        solution = await rank_shards(crew.shuffle, shards, BATCH_TOLERANCE, lambda *_: crew.priority.step(_nothing))
+        shards, bound = await ranked(crew, parts, Model(self._model.damping, found))
         summaries: dict[int, Summary] = {}
 
         def pack(number: int) -> Fields:
@@ -131,13 +133,8 @@ class Survey:
 
         await self._tables.write(pack)
         everyone = await crew.shuffle.share(Summary, summaries)
-        self._rankings.append(Ranking(level, name, len(found), solution.error_bound, everyone))
+        self._rankings.append(Ranking(level, name, len(found), bound, everyone))
         return shards
-
-    async def _find(self, seeds: list[str], parts: Parts) -> list[str]:
-        ids = page_ids([seed.encode() for seed in seeds])
-        found = await self._crew.columns(lambda n: [np.flatnonzero(np.isin(ids, parts[n].ids))] * self._partitions)
-        return [seeds[place] for place in np.concatenate(found[self._crew.shuffle.numbers[0]]).tolist()]
 
     def _pointer(self, field_counts: list[int]) -> SurveyPointer:
         base, plan = self._base, self._plan
@@ -157,16 +154,3 @@ class Survey:
             self._indexes,
             field_counts,
         )
-
-
-def _cold_shard(model: Model, part: Part, number: int, partitions: int) -> Shard:
-    """Starting from nothing leaves at exactly 0 the pages that no seed leads to."""
-    declared = np.zeros(len(part.saved.ids), np.uint8)
-    declared[part.own] = 1  # a seed of the plain ranks may have nothing else to exist by
-    shard = Shard(model, number, partitions)
-    shard.load(part.saved._replace(rank=np.zeros(len(declared)), declared=declared))
-    return shard
-
-
-def _nothing() -> None:
-    """A step that only gives way to a run."""
