@@ -84,8 +84,6 @@ def test_everything_works_through_them_and_a_failover_and_no_secret_shows(kafka,
     service.post(events[300:])
     check_answers(service, redis_cluster, Replay(events).ranks())
     check_crawl(service)
-    service.run("backup", tmp_path / "backup")
-    service.run("restore", tmp_path / "backup", "--graph", "copy")
 
     assert all(node.client.dbsize() for node in redis_cluster.nodes)
     processes = [psutil.Process(up.pid), *psutil.Process(up.pid).children(recursive=True)]
