@@ -5,12 +5,15 @@ helpers from other files.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_compile = partial(numba.njit, nogil=True, error_model="numpy", _nrt=False)
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
@@ -29,11 +32,20 @@ def kernel(function: Function) -> Function:
 
     Without numba's runtime, passing a tuple of arrays to a helper does not count a reference to each of them.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    return _cached(function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel that may add in any order, so that it can add several numbers at once."""
+    return _cached(function, fastmath={"reassoc"})
+
+
+def _cached(function: Function, **options: object) -> Function:
+    compiled = _compile(**options)(function)
     compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """Compiles a helper into the kernels that call it."""
-    return cast(Function, numba.njit(nogil=True, error_model="numpy", _nrt=False, forceinline=True)(function))
+    return cast(Function, _compile(forceinline=True, fastmath=False)(function))

@@ -57,8 +57,7 @@ def named_changes(batches: Iterable[Batch], names: NameTable) -> Iterator[Change
 def checked_shard(changes: Iterable[Changes], model: Model, tolerance: float, iterations: int | None) -> Shard:
     _check(model, tolerance, iterations)
     shard = Shard(model)
-    for part in changes:
-        shard.apply(part)
+    shard.apply_all(changes)
     _check_seeds(list(model.seeds), shard)
     return shard
 

@@ -20,8 +20,7 @@ class Rows(NamedTuple):
     action: Bytes
     source: Ints
     target: Ints
-    weight: Floats
-    is_new: Mask  # for `fold` to set: whether the row made a link that was not there before its event
+    weight: Floats  # empty if every weight is 1
 
 
 class Visits(NamedTuple):
@@ -114,8 +113,11 @@ def install(graph: Graph, pages: Ints, rank: Floats, out_count: Ints, free: int)
 
 
 @kernel
-def fold(graph: Graph, rows: Rows, visits: Visits, free: int) -> int:
-    """Applies the rows, given `room_needed` from `free` on in the links. Returns the change in their number."""
+def fold(graph: Graph, rows: Rows, visits: Visits, free: int, is_new: Mask) -> int:
+    """Applies the rows, given `room_needed` from `free` on in the links. Returns the change in their number.
+
+    A row `is_new` if it made a link that was not there before its event.
+    """
     slots, added = graph.slots, 0
     for visit, page in enumerate(visits.page):
         room = _new_room(slots, page, visits.additions[visit])
@@ -131,7 +133,8 @@ def fold(graph: Graph, rows: Rows, visits: Visits, free: int) -> int:
             if replacing and rows.action[row] != LISTED:
                 _drop_unlisted(graph, page)
             replacing = rows.action[row] == REPLACE or (replacing and rows.action[row] == LISTED)
-            rows.is_new[row] = _apply(graph, page, rows.action[row], rows.target[row], rows.weight[row])
+            weight = rows.weight[row] if len(rows.weight) else 1.0
+            is_new[row] = _apply(graph, page, rows.action[row], rows.target[row], weight)
         if replacing:
             _drop_unlisted(graph, page)
         _close(graph, page)

@@ -23,11 +23,11 @@ def sweep(graph: Graph, relative: float, absolute: float) -> None:
                 for slot in range(block * BLOCK, (block + 1) * BLOCK):
                     if is_due(graph, slot, relative, absolute) and graph.slots.flags[slot] & OWN:
                         graph.marks.moved[block] = 1
-                        pass_on(graph, slot, _absorb(graph, slot))
+                        pass_on(graph, slot, absorb(graph, slot))
 
 
 @inlined
-def _absorb(graph: Graph, slot: int) -> float:
+def absorb(graph: Graph, slot: int) -> float:
     """Moves a page's residual into its rank, with all that a self-link will bring back. Returns the amount."""
     slots = graph.slots
     amount: float = slots.residual[slot] * (1.0 + slots.echo[slot])

@@ -1,17 +1,20 @@
 """Some partitions' pages, their out-links and their ranks. Every driver folds changes into this and computes on it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from liverank.arrays import Bytes, Floats, Ids, Ints, Longs, Mask, padded
-from liverank.graph import fold, push
+from liverank.arrays import Bytes, Floats, Ids, Ints, Longs, Mask, joined, padded
+from liverank.graph import fold
 from liverank.graph.changes import Changes
 from liverank.graph.index import Index
+from liverank.graph.lanes import Lanes
 from liverank.graph.model import Model
-from liverank.graph.slots import BLOCK, DECLARED, DISTURBED, EXISTS, OWN, SEED, Links, Marks, Slots, empty_graph
+from liverank.graph.slots import BLOCK, DECLARED, EXISTS, OWN, SEED, Links, Marks, Slots, empty_graph
 from liverank.names import page_ids
+
+_FOLDED_SHARE = 4  # at least this part of the links so far
 
 
 class SavedShard(NamedTuple):
@@ -59,36 +62,37 @@ class Shard:
         pages = np.flatnonzero(self._is_page())
         return pages if partition is None else pages[self.ids[pages] % np.uint64(self.partitions) == partition]
 
+    def page_count(self) -> int:
+        return int(np.count_nonzero(self._is_page()))
+
     def foreign_targets(self) -> Longs:
         """The slots of other partitions' pages that links here lead to."""
         return np.flatnonzero(self.slots.flags & (OWN | EXISTS) == EXISTS)
 
     def restart_weights(self) -> Floats:
-        weights = np.where(self._is_page(), self.graph.restart, 0.0)
+        weights = self._is_page() * self.graph.restart
         weights[: len(self._seed_weights)] = self._seed_weights
         return weights
 
     def apply(self, changes: Changes) -> Mask:
         """Folds in changes whose sources are all held here. Returns which rows made a new link."""
-        source, target = self.slots_of(changes.source), self.slots_of(changes.target)
-        rows = fold.Rows(changes.action, source, target, changes.weight, np.empty(len(source), np.bool_))
-        visits = fold.plan_visits(self.slots, rows)
-        room = fold.room_needed(self.slots, visits)
-        if self._links_used + room > self._link_room:
-            self.slots.out_room[:] = self.slots.out_count
-            self._repack(room := fold.room_needed(self.slots, visits))
-        self._allow_for(changes.weight)
-        self.link_count += fold.fold(self.graph, rows, visits, self._links_used)
-        self._links_used += room
-        return rows.is_new
+        return self._fold([self._rows_of(changes)])
+
+    def apply_all(self, parts: Iterable[Changes]) -> None:
+        """Each fold goes through the links of the pages that it touches, so folds are made to grow with the shard."""
+        waiting, count = [], 0
+        for changes in parts:
+            waiting.append(self._rows_of(changes))
+            count += len(changes.action)
+            if count * _FOLDED_SHARE >= self.link_count:
+                self._fold(waiting)
+                count = 0
+        if waiting:
+            self._fold(waiting)
 
     def recompute_residuals(self) -> None:
         """Works the residuals out afresh from the ranks, as if nothing had been sent or received."""
-        rank = self.slots.rank
-        np.multiply(np.maximum(rank, 0), self._is_page(), out=rank)
-        np.subtract(self.restart_weights(), rank, out=self.slots.residual)
-        push.pass_on_all(self.graph)
-        self.graph.marks.disturbed[:], self.graph.marks.moved[:] = DISTURBED, 1
+        Lanes(self.graph, self.restart_weights()).recompute()
 
     def save(self, partition: int | None = None) -> SavedShard:
         """All that is held, or one partition."""
@@ -145,7 +149,8 @@ class Shard:
         self._seed_weights: Floats = np.array(list(model.seeds.values()), np.float64)[own]
         slots = self.slots_of(ids[own])
         self.slots.flags[slots] |= SEED | EXISTS
-        self.recompute_residuals()
+        if len(slots):
+            self.recompute_residuals()
 
     def _make_slots(self, count: int) -> None:
         if count > len(self.slots.rank):
@@ -153,6 +158,27 @@ class Shard:
             slots = Slots._make(padded(column, blocks * BLOCK) for column in self.slots)
             marks = Marks._make(padded(column, blocks) for column in self.graph.marks)
             self.graph = self.graph._replace(slots=slots, marks=marks)
+
+    def _rows_of(self, changes: Changes) -> fold.Rows:
+        weight = changes.weight if (changes.weight != 1).any() else np.zeros(0)
+        return fold.Rows(changes.action, self.slots_of(changes.source), self.slots_of(changes.target), weight)
+
+    def _fold(self, parts: list[fold.Rows]) -> Mask:
+        """Empties the list, to spare memory."""
+        if any(len(part.weight) for part in parts):
+            parts[:] = [part if len(part.weight) else part._replace(weight=np.ones(len(part.action))) for part in parts]
+        rows = joined(parts)
+        parts.clear()
+        visits = fold.plan_visits(self.slots, rows)
+        room = fold.room_needed(self.slots, visits)
+        if self._links_used + room > self._link_room:
+            self.slots.out_room[:] = self.slots.out_count
+            self._repack(room := fold.room_needed(self.slots, visits))
+        self._allow_for(rows.weight)
+        is_new = np.empty(len(rows.action), np.bool_)
+        self.link_count += fold.fold(self.graph, rows, visits, self._links_used, is_new)
+        self._links_used += room
+        return is_new
 
     def _allow_for(self, weights: Floats) -> None:
         if not len(self.graph.links.weight) and (weights != 1).any():

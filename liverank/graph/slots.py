@@ -106,7 +106,12 @@ def add_up(sums: Sums, region: int, blocks: range) -> None:
 
 @inlined
 def pass_on(graph: Graph, slot: int, amount: float) -> None:
-    """Adds to the residuals of a page's targets their shares of `amount` of its rank."""
+    spread(graph, slot, amount, True)
+
+
+@inlined
+def spread(graph: Graph, slot: int, amount: float, marking: bool) -> None:
+    """Adds to the residuals of a page's targets their shares of `amount` of its rank, and perhaps marks them."""
     slots, links = graph.slots, graph.links
     residual, disturbed, out_weight = slots.residual, graph.marks.disturbed, slots.out_weight[slot]
     if out_weight == 0 or amount == 0:
@@ -119,12 +124,14 @@ def pass_on(graph: Graph, slot: int, amount: float) -> None:
         for link in range(start, end):
             target = links.target[link]
             residual[target] += share
-            disturbed[np.uint64(target >> BLOCK_BITS)] = DISTURBED
+            if marking:
+                disturbed[np.uint64(target >> BLOCK_BITS)] = DISTURBED
     else:
         for link in range(start, end):
             target = links.target[link]
             residual[target] += amount * (max(links.weight[link], 0.0) / out_weight)
-            disturbed[np.uint64(target >> BLOCK_BITS)] = DISTURBED
+            if marking:
+                disturbed[np.uint64(target >> BLOCK_BITS)] = DISTURBED
 
 
 @inlined

@@ -12,12 +12,14 @@ import numpy as np
 
 from liverank.arrays import Floats
 from liverank.errors import InputError
-from liverank.graph import push
+from liverank.graph.lanes import LINK_COST, Lanes, lanes_for
 from liverank.graph.model import error_bound
 from liverank.graph.shard import Shard
-from liverank.kernel import kernel
 
-_SKIPPED = 0.1  # of the mean residual: a page with less waits for a later round
+# Of the mean residual for the cost of a push: a page with less waits. That saves work, but adds rounds.
+_SKIPPED_ALONE = 0.6
+_SKIPPED = 0.2
+_PATIENCE = 20  # rounds that lose ground, after which rescaling stops; sweeps alone always converge
 _MAX_CHECKS = 4
 # Ranks that are truly equal should come out equal, so that they are listed by name. On a small graph it costs little to
 # go on until they differ by less than the precision that is shown.
@@ -40,6 +42,9 @@ class Figures(NamedTuple):
     def bound(self, damping: float) -> float:
         return error_bound(self.residual_norm, self.total, damping)
 
+    def balancing_scale(self) -> float:
+        return self.restart_sum / (self.restart_sum - self.residual_sum)
+
 
 def solve(shard: Shard, tolerance: float) -> Generator[Figures, Figures, float]:
     """Improves the shard's ranks until the whole graph's are within `tolerance`, and returns their bound.
@@ -48,38 +53,43 @@ def solve(shard: Shard, tolerance: float) -> Generator[Figures, Figures, float]:
     shards' figures. All shards so take the same decisions, with no master.
     """
     damping, restart = shard.graph.damping, shard.restart_weights()
-    rank, residual = shard.slots.rank, shard.slots.residual
-    own = Figures(0.0, 0.0, 0.0, float(restart.sum()), float(len(shard.pages())))
+    is_alone = len(shard.held) == shard.partitions
+    lanes = Lanes(shard.graph, restart, lanes_for(shard.link_count) if is_alone else 1)
+    own = Figures(0.0, 0.0, 0.0, float(restart.sum()), float(shard.page_count()))
+    skipped = (_SKIPPED_ALONE if is_alone else _SKIPPED) / (own.pages + LINK_COST * shard.link_count or 1)
     rounding = error_bound(0.0, 1.0, damping)
 
-    def measure() -> Figures:
-        return own._replace(residual_norm=_norm(residual), total=float(rank.sum()))
+    def gathered(scale: float = 1.0) -> Figures:
+        norm, total = lanes.gather(scale)
+        return own._replace(residual_norm=norm, total=total)
 
-    def improve(everyone: Figures, goal: float) -> Generator[Figures, Figures, None]:
+    def improve(here: Figures, everyone: Figures, goal: float) -> Generator[Figures, Figures, None]:
         """Goes on past the tolerance towards `goal`, but only for so long."""
-        spare_rounds = _POLISHING_ROUNDS
+        spare_rounds, patience, best = _POLISHING_ROUNDS, _PATIENCE, everyone.residual_norm
         while spare_rounds and (bound := everyone.bound(damping)) > max(goal, 2 * rounding):
             spare_rounds -= bound <= tolerance
-            before = measure()
-            push.sweep(shard.graph, 0.0, _SKIPPED * everyone.residual_norm / everyone.pages)
-            everyone = yield before._replace(residual_sum=float(residual.sum()))
-            _rescale(rank, residual, restart, everyone.restart_sum / (everyone.restart_sum - everyone.residual_sum))
+            everyone = yield here._replace(residual_sum=lanes.sweep(skipped * here.residual_norm))
+            patience -= everyone.residual_norm > best
+            best = min(best, everyone.residual_norm)
+            here = gathered(everyone.balancing_scale() if patience > 0 else 1.0)
+            everyone = here if is_alone else everyone
 
     evening_error = _EVENING_ERROR if tolerance > 10 * _EVENING_ERROR else 0.0
     tolerance -= evening_error
     for check in range(_MAX_CHECKS):
-        shard.recompute_residuals()
+        lanes.recompute()
         yield own
-        everyone = yield measure()
+        everyone = yield (here := gathered())
         if not everyone.pages:
             return 0.0
         bound = everyone.bound(damping)
         goal = min(tolerance, _POLISHED) if everyone.pages <= _POLISHED_PAGES and not check else tolerance
         if bound <= goal:
+            lanes.merge()
             if evening_error:
-                _even_out(rank, residual)
+                _even_out(shard.slots.rank, shard.slots.residual)
             return bound + evening_error
-        yield from improve(everyone, goal)
+        yield from improve(here, everyone, goal)
     raise InputError(f"a bound of {tolerance:g} is out of floating point's reach here; the best is {bound:.1e}")
 
 
@@ -101,14 +111,16 @@ def take_power_steps(shard: Shard, steps: int) -> float:
         return 0.0
     rank, residual = shard.slots.rank, shard.slots.residual
     rank[pages] = 1 / len(pages)
+    lanes = Lanes(shard.graph, np.zeros(len(rank)), lanes_for(shard.link_count))
     for step in range(steps + 1):
-        residual[:] = 0
-        push.pass_on_all(shard.graph)
-        stepped = residual + (1 - residual.sum()) / restart.sum() * restart
+        lanes.recompute()
+        lanes.merge()
+        passed = residual + rank
+        stepped = passed + (1 - passed.sum()) / restart.sum() * restart
         if step < steps:
             rank[:] = np.maximum(stepped, 0)
     # One more step would move the ranks by the residual of the equation whose restarts sum to what the links lose.
-    return error_bound(_norm(stepped - rank), 1.0, shard.graph.damping)
+    return error_bound(float(np.abs(stepped - rank).sum()), 1.0, shard.graph.damping)
 
 
 def _even_out(rank: Floats, residual: Floats) -> None:
@@ -116,21 +128,8 @@ def _even_out(rank: Floats, residual: Floats) -> None:
 
     The step cannot raise the bound.
     """
-    np.maximum(rank + residual, 0, out=rank)
+    rank += residual
+    np.maximum(rank, 0, out=rank)
     bits = rank.view(np.uint64)
-    bits[:] = (bits + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS << _DROPPED_BITS
-
-
-@kernel
-def _norm(values: Floats) -> float:
-    norm = 0.0
-    for value in values:
-        norm += abs(value)
-    return norm
-
-
-@kernel
-def _rescale(rank: Floats, residual: Floats, restart: Floats, scale: float) -> None:
-    for slot in range(len(rank)):
-        rank[slot] *= scale
-        residual[slot] = scale * residual[slot] + (1 - scale) * restart[slot]
+    bits += 1 << _DROPPED_BITS - 1
+    bits &= (1 << 64) - (1 << _DROPPED_BITS)
