@@ -65,15 +65,14 @@ class Reader:
         raise UnavailableError("the ranks in Redis are being rebuilt")
 
     async def _fetch(self, guess: View | None, fields: Fields) -> tuple[Views, Values | None]:
-        keys, partitions, pipeline = self.store.keys, self._partitions, self.store.pipeline()
+        keys, partitions = self.store.keys, self._partitions
         wanted: dict[str, Sequence[Field]] = {keys.live(number): () for number in range(partitions)}
         tables = [key for key, _ in guess.tables] if guess else []
         wanted |= {key: names for key, names in zip(tables, fields, strict=True) if names}
-        pipeline.get(keys.registration)
-        pipeline.get(keys.batch_pointer)
-        for key, names in wanted.items():
-            pipeline.execute_command("HMGET", key, HEADER, *names)
-        registration, pointer, *replies = await self.store.execute(pipeline)
+        commands = [("HMGET", key, HEADER, *names) for key, names in wanted.items()]
+        registration, pointer, *replies = await self.store.call(
+            [("GET", keys.registration), ("GET", keys.batch_pointer), *commands]
+        )
         views = self._decode(registration, pointer, [reply[0] for reply in replies[:partitions]])
         found = dict(zip(wanted, replies, strict=True))
         if any(names and found[key][0] is None for key, names in zip(tables, fields, strict=True)):
