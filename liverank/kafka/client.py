@@ -159,6 +159,7 @@ class Kafka:
     async def _ask_offsets(self, ask: Any, topic: str, partitions: int) -> list[int]:
         places = [TopicPartition(topic, partition) for partition in range(partitions)]
         async with self.bounded():
+            await self._offsets._client.add_topic(topic)  # or aiokafka sleeps 0.1 s at each topic's first question
             offsets = await ask(places)
         return [offsets[place] for place in places]
 
