@@ -110,7 +110,7 @@ def _heads(new: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
         .when(is_declared & ~was_declared)
         .then(DECLARE)
     )
-    rows = {"target": pl.col("source"), "weight": 1.0, "time_ms": pl.max_horizontal(time_ms, old_time_ms, 0)}
+    rows = {"target": pl.col("source"), "weight": pl.lit(1.0), "time_ms": pl.max_horizontal(time_ms, old_time_ms, 0)}
     return pages.select(action.cast(pl.UInt8).alias("action"), "source", **rows).drop_nulls("action")
 
 

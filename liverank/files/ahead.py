@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,19 +11,17 @@ Result = TypeVar("Result")
 _AHEAD = 2  # more would only wait for the caller
 
 
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, none of which may be None, taken by another thread."""
+    with ThreadPoolExecutor(1) as taker:
+        waiting = deque(taker.submit(next, items, None) for _ in range(_AHEAD))
+        while (item := waiting.popleft().result()) is not None:
+            waiting.append(taker.submit(next, items, None))
+            yield item
+
+
 def mapped_ahead(function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[tuple[Item, Result]]:
-    """Each item with its result, in order. One thread takes the items, and others map them."""
-
-    def mapped(taken: Future[Item | None]) -> tuple[Item, Result] | None:
-        item = taken.result()
-        return None if item is None else (item, function(item))
-
-    with ThreadPoolExecutor(1) as taker, ThreadPoolExecutor(_AHEAD) as mappers:
-
-        def started() -> Future[tuple[Item, Result] | None]:
-            return mappers.submit(mapped, taker.submit(next, items, None))
-
-        waiting = deque(started() for _ in range(_AHEAD))
-        while pair := waiting.popleft().result():
-            waiting.append(started())
-            yield pair
+    """Each item with its result, in order. Unlike `Executor.map`, it holds only a few at a time."""
+    with ThreadPoolExecutor(_AHEAD) as pool:
+        for item, result in ahead((item, pool.submit(function, item)) for item in items):
+            yield item, result.result()

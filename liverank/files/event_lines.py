@@ -46,11 +46,12 @@ class EventLines:
 
     def batches(self) -> Iterator[Batch]:
         for events in self._events():
-            rows, changes = EventRows(), [event for event in events if not isinstance(event, Visit | Search)]
+            changes: list[Event] = [event for event in events if not isinstance(event, Visit | Search)]
             self._counts["change to the graph|changes to the graph"] += len(changes)
             if len(changes) < len(events):
                 self._gather_traffic(events)
             if changes:
+                rows = EventRows()
                 rows.add(changes, offset=0, timestamp_ms=self.read_ms)
                 yield rows.batch()
 

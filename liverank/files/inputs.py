@@ -13,6 +13,7 @@ from liverank.events import now_ms
 from liverank.file_batches import event_batches
 from liverank.files import clickstream, screaming_frog, workbook
 from liverank.files.access_log import AccessLog
+from liverank.files.ahead import ahead
 from liverank.files.edges import Clickstream, Columns, EdgeList
 from liverank.files.event_lines import EventLines
 from liverank.files.formats import Format, files_in, recognise
@@ -167,10 +168,10 @@ class Inputs:
         yield from self._crawled()
         if profile == "raw":
             yield from self._surveyed()
-            yield from (batch for links in reader.read() for batch in _as_given(links))
+            yield from (batch for links in ahead(reader.read()) for batch in _as_given(links))
         else:
             self._survey = self._survey or Survey(profile)
-            for links in reader.read():
+            for links in ahead(reader.read()):
                 self._survey.add(links)
                 yield None
         self.accounts.append(f"{name}: {reader.account()}")

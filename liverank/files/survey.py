@@ -5,28 +5,24 @@ A link is held as two page numbers, and a weight only where that is not 1.
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
+import polars as pl
 
-from liverank.arrays import Floats, Ints, Longs, Mask
+from liverank.arrays import Ints, Mask
 from liverank.files.account import counted, skipped_note
+from liverank.files.grouping import Rows, grouped
 from liverank.files.links import Links, Pairs
 from liverank.graph.changes import Batch, Changes
 from liverank.graph.index import Index
-from liverank.kernel import kernel
 from liverank.names import NAME_END
 from liverank.web.domains import host_of
-from liverank.web.profiles import Profile, alias_of, keeps_host, resolve_alias
+from liverank.web.profiles import HostTest, Profile, alias_of, keeps_host, resolve_alias
 from liverank.web.versions import Version
 
 BATCH_ROWS = 125_000
-
-
-class _Rows(NamedTuple):
-    source: Ints
-    target: Ints
-    weight: Floats  # negated for nofollow; empty if every weight is 1
+_REASONS = ("self-link", "link to a host that was not crawled|links to hosts that were not crawled", "repeat")
 
 
 class Survey:
@@ -34,7 +30,7 @@ class Survey:
         self.profile = profile
         self._pages = Index()
         self._texts: list[bytes] = []
-        self._rows: list[_Rows] = []
+        self._rows: list[Rows] = []
         self._redirects: dict[int, int] = {}
         self._canonicals: dict[int, int] = {}
         self._dropped: Counter[str] = Counter()
@@ -45,7 +41,7 @@ class Survey:
         numbers, first = np.unique(self._pages.numbers(ids), return_index=True)
         self._texts.append(b"".join([names[at] + NAME_END for at in first[numbers >= known].tolist()]))
         weight = changes.weight if (changes.weight != 1).any() else np.zeros(0)
-        self._rows.append(_Rows(self._pages.numbers(changes.source), self._pages.numbers(changes.target), weight))
+        self._rows.append(Rows(self._pages.numbers(changes.source), self._pages.numbers(changes.target), weight))
         self._note(self._redirects, links.redirects)
         self._note(self._canonicals, links.canonicals)
 
@@ -53,14 +49,16 @@ class Survey:
         """The links that count, page by page."""
         names = b"".join(self._texts).split(NAME_END)[:-1]
         self._texts.clear()
-        ids, (target, weight, ends) = self._pages.keys, self._distinct_links(*self._places(names))
-        self._links, unnamed = int(ends[-1]) if len(ends) else 0, np.ones(len(ids), np.bool_)
-        for start in range(0, self._links, BATCH_ROWS):
-            rows = slice(start, min(start + BATCH_ROWS, self._links))
-            source = np.repeat(np.arange(len(ids)), np.diff(ends.clip(rows.start, rows.stop), prepend=start))
-            was_unnamed = unnamed.copy()
-            unnamed[source] = unnamed[target[rows]] = False
-            new = np.flatnonzero(was_unnamed & ~unnamed)
+        ids, (ends, target, weight, *dropped) = self._pages.keys, grouped(self._rows, *self._places(names))
+        self._links, self._dropped = len(target), Counter(dict(zip(_REASONS, dropped, strict=True)))
+        counts, unnamed = np.diff(ends, prepend=0), np.ones(len(ids), np.bool_)
+        cuts = np.searchsorted(ends, np.arange(0, len(target), BATCH_ROWS), side="right")
+        for first, last in pairwise([*np.unique(cuts).tolist(), len(ids)]):
+            rows = slice(ends[first] - counts[first], ends[last - 1])
+            source = np.repeat(np.arange(first, last), counts[first:last])
+            mentioned = np.concatenate([first + np.flatnonzero(counts[first:last]), target[rows]])
+            new = pl.Series(mentioned[unnamed[mentioned]]).unique().to_numpy()
+            unnamed[new] = False
             changes = Changes.links(ids[source], ids.take(target[rows]), weight[rows] if len(weight) else None)
             yield Batch(changes, ids[new], [names[at] for at in new.tolist()])
 
@@ -82,81 +80,27 @@ class Survey:
         hosts = np.fromiter((numbers.setdefault(host, len(numbers)) for host in of_urls), np.int32, len(names))
         # A redirect is no sign of a crawl: those of other sites' URLs are exported too.
         was_read = np.zeros(len(names), np.bool_)
-        for sources in (*(rows.source for rows in self._rows), list(self._canonicals)):
-            was_read[sources] = True
+        for rows in self._rows:
+            was_read[rows.source] = True
+        was_read[list(self._canonicals)] = True
         crawled = {0, *np.unique(hosts[was_read]).tolist()}
 
         def is_crawled(host: str) -> bool:
             return numbers[host] in crawled
 
-        def url(page: int | None) -> str | None:
-            return None if page is None or not hosts[page] else names[page].decode()
-
-        aliases, page_of = {}, {}
-        for page in self._redirects.keys() | self._canonicals.keys():
-            redirect, canonical = self._redirects.get(page), self._canonicals.get(page)
-            version = Version(redirect=redirect if redirect is None else names[redirect].decode())
-            version = version._replace(canonical=url(canonical) if hosts[page] else None)
-            aliases[names[page].decode()] = alias_of(self.profile, names[page].decode(), version, is_crawled)
-            page_of |= {names[at].decode(): at for at in (page, redirect, canonical) if at is not None}
-        folded = np.arange(len(names), dtype=np.int32)
-        for name in aliases:
-            folded[page_of[name]] = page_of[resolve_alias(name, aliases.get)]
+        canonicals = {page: other for page, other in self._canonicals.items() if hosts[page] and hosts[other]}
+        folded = self._folding(names, canonicals, is_crawled)
         self._folded = int((folded != np.arange(len(names))).sum())
         return folded, np.array([keeps_host(self.profile, host, is_crawled) for host in numbers])[hosts]
 
-    def _distinct_links(self, folded: Ints, wanted: Mask) -> tuple[Ints, Floats, Longs]:
-        """Targets and weights in the order of their sources, and where each source's end."""
-        counts, total = np.zeros(len(folded), np.int64), sum(len(rows.source) for rows in self._rows)
-        self_links = sum(_count(rows, folded, wanted, counts) for rows in self._rows)
-        kept, ends = int(counts.sum()), np.cumsum(counts) - counts
-        target = np.empty(kept, np.int32)
-        weight = np.empty(kept if any(len(rows.weight) for rows in self._rows) else 0)
-        while self._rows:
-            _place(self._rows.pop(), folded, wanted, ends, target, weight)
-        distinct = _merge_repeats(ends, target, weight, np.full(len(folded), -1))
-        outside = "link to a host that was not crawled|links to hosts that were not crawled"
-        self._dropped.update({"self-link": self_links, outside: total - self_links - kept, "repeat": kept - distinct})
-        return target, weight, ends
-
-
-@kernel
-def _count(rows: _Rows, folded: Ints, wanted: Mask, counts: Longs) -> int:
-    """Counts each page's links. Returns the number of self-links."""
-    self_links = 0
-    for row in range(len(rows.source)):
-        source, target = folded[rows.source[row]], folded[rows.target[row]]
-        self_links += source == target
-        counts[source] += source != target and wanted[target]
-    return self_links
-
-
-@kernel
-def _place(rows: _Rows, folded: Ints, wanted: Mask, ends: Longs, targets: Ints, weights: Floats) -> None:
-    for row in range(len(rows.source)):
-        source, target = folded[rows.source[row]], folded[rows.target[row]]
-        if source != target and wanted[target]:
-            targets[ends[source]] = target
-            if len(weights):
-                weights[ends[source]] = rows.weight[row] if len(rows.weight) else 1.0
-            ends[source] += 1
-
-
-@kernel
-def _merge_repeats(ends: Longs, targets: Ints, weights: Floats, place_of: Longs) -> int:
-    """Keeps of each link's copies the heaviest that is followed, or else the heaviest. Returns how many are left."""
-    start = size = 0
-    for page, end in enumerate(ends):
-        first = size
-        for link in range(start, end):
-            place = place_of[targets[link]]
-            if place < first:
-                place_of[targets[link]], targets[size] = size, targets[link]
-                if len(weights):
-                    weights[size] = weights[link]
-                size += 1
-            elif len(weights):
-                highest = max(weights[place], weights[link])
-                weights[place] = highest if highest > 0 else min(weights[place], weights[link])
-        start, ends[page] = end, size
-    return size
+    def _folding(self, names: list[bytes], canonicals: dict[int, int], is_crawled: HostTest) -> Ints:
+        pages = {*self._redirects, *self._redirects.values(), *canonicals, *canonicals.values()}
+        url: dict[int | None, str] = {page: names[page].decode() for page in pages}
+        number, aliases = {url[page]: page for page in pages}, {}
+        for page in pages:
+            version = Version(redirect=url.get(self._redirects.get(page)), canonical=url.get(canonicals.get(page)))
+            aliases[url[page]] = alias_of(self.profile, url[page], version, is_crawled)
+        folded = np.arange(len(names), dtype=np.int32)
+        for page in pages:
+            folded[page] = number[resolve_alias(url[page], aliases.get)]
+        return folded

@@ -139,7 +139,7 @@ def test_undirected_rows_go_both_ways_in_file_order(read):
         ("source;target;weight\na;b;1.250\n", "line 2 .* a decimal or thousands"),
         ('source,target,weight\na,b,"1,250"\n', "line 2 .* a decimal or thousands"),
         ("source\ttarget\tweight\na\tb\t1,5\nb\tc\t1.250\n", "line 3 .* a decimal or thousands"),
-        ("Target,Type,Id\na,Directed,0\n", "cannot tell the source"),
+        ("Target,Type,Id\n" + "a,Directed,0\n" * 3, "cannot tell the source"),
         ("a,b\n#1 Crush,a\n", "line 2 could be a comment or data"),
         ("carol,dave\nalice,bob\n", "line 1 .* --header or --no-header"),
         ("NA,null\n007,7\n", "line 1 .* --header or --no-header"),
