@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,7 +41,7 @@ class Child:
 class Process:
     """One run of a child."""
 
-    def __init__(self, child: Child, logs: Path, grace_seconds: int) -> None:
+    def __init__(self, child: Child, logs: Path, grace_seconds: int, inherited: Sequence[int] = ()) -> None:
         self.child = child
         self.log = Log(logs / f"{child.name}.log")
         self.started_at = time.monotonic()
@@ -54,6 +54,7 @@ class Process:
                 stdout=output,
                 stderr=output,
                 cwd=child.directory,
+                pass_fds=inherited,
                 env=os.environ | child.environment,
                 start_new_session=True,  # the terminal's Ctrl-C would stop the servers before their clients
             )

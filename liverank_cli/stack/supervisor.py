@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Self
 
 from liverank.errors import LiverankError
+from liverank_cli.stack.leftovers import await_leftovers, hold_locks
 from liverank_cli.stack.process import Child, Process
 
 __all__ = ["Child", "Supervisor"]
@@ -48,8 +49,10 @@ class Supervisor:
         self._groups_lock = threading.Lock()
         self._left = threading.Event()
         self._on_exit = ExitStack()
+        self._inherited: list[int] = []
 
     def __enter__(self) -> Self:
+        await_leftovers(self._logs, 2 * self._grace_seconds)
         # A signal that is ignored, as under nohup, stays so.
         fatal = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) != signal.SIG_IGN]
         self._on_exit.enter_context(_handling(fatal, signal.default_int_handler))
@@ -64,10 +67,11 @@ class Supervisor:
     def start(self, *children: Child) -> None:
         """Start `children` together and return when all are ready."""
         self._logs.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._inherited = self._inherited or [hold_locks(self._logs, self._on_exit)]
         group: list[_Slot] = []
         with self._groups_lock:
             self._groups.append(group)
-            group.extend(_Slot(Process(child, self._logs, self._grace_seconds)) for child in children)
+            group.extend(_Slot(self._spawn(child)) for child in children)
         self._await_ready([slot.process for slot in group])
         for slot in group:
             slot.restartable = True
@@ -77,6 +81,9 @@ class Supervisor:
         with _handling([signal.SIGINT, signal.SIGTERM, signal.SIGHUP], lambda *_: None), self._groups_lock:
             while self._groups:
                 self._stop_together([slot.process for slot in self._groups.pop()])
+
+    def _spawn(self, child: Child) -> Process:
+        return Process(child, self._logs, self._grace_seconds, self._inherited)
 
     def _stop_together(self, processes: list[Process]) -> None:
         deadline = time.monotonic() + self._grace_seconds
@@ -118,7 +125,7 @@ class Supervisor:
             news = f"{process.child.name} {ending}; restarting it in {slot.backoff_seconds:g} s."
             print(f"{news} Its log ends: {process.log.tail(1)}", file=sys.stderr)
         elif slot.restart_at is not None and now >= slot.restart_at:
-            slot.process = Process(process.child, self._logs, self._grace_seconds)
+            slot.process = self._spawn(process.child)
             slot.restart_at = None
 
 

@@ -13,6 +13,7 @@ _SLACK_S = 10  # for closing connections, on a busy machine
 
 def kafka_outlasts_the_timeouts(rig, number=signal.SIGKILL):
     """Reads go on, and writes fail in bounded time. Those that have failed must not turn up later."""
+    before_outage = {node: len(node.endings) for node in (*rig.nodes["stream"], *rig.nodes["batch"])}
     with faults.kafka_down(rig, "names sent", number):
         until, sent = time.monotonic() + rig.timeouts.deadline_s + 2, len(rig.load.batches)
         before = rig.watch.statuses.copy()
@@ -22,6 +23,8 @@ def kafka_outlasts_the_timeouts(rig, number=signal.SIGKILL):
         assert not rig.load.acknowledged(sent)
         for batch in rig.load.batches[sent:]:
             batch.refused = batch.status == 503
+    # A manager that restarts only what has failed would leave a worker down after a status of 0.
+    assert "exited with status 0" not in [ending for node, n in before_outage.items() for ending in node.endings[n:]]
     assert reads["merged", 200]
     assert {code for _, code in reads} == {200}
     assert not status["settled"]

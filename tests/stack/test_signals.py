@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from liverank_cli.stack.supervisor import Supervisor
 from tests.stack.helpers import eventually, family, is_running, text_of
 
 PARENT = """
@@ -60,3 +61,12 @@ def test_children_stop_cleanly_when_the_parent_is_killed(parent, tmp_path):
     parent.kill()
     eventually(lambda: not any(map(is_running, everyone)))
     assert sorted(events_since_start(tmp_path)) == sorted(ORDERLY_STOP)
+
+
+def test_the_next_supervisor_waits_for_the_children_of_a_killed_one(parent, tmp_path):
+    with Supervisor(tmp_path):
+        assert events_since_start(tmp_path) == []  # a living one is not waited for
+    parent.kill()
+    parent.wait()
+    with Supervisor(tmp_path):
+        assert sorted(events_since_start(tmp_path)) == sorted(ORDERLY_STOP)
