@@ -14,8 +14,10 @@ import polars as pl
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
-from liverank.errors import InputError
-from liverank.kafka.graphs import KafkaGraph, create_topics
+from liverank.errors import InputError, LiverankError
+from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.provision import create_missing
+from liverank.kafka.topic_ids import find_topics
 from liverank.kafka.topics import TRIMMED, Layout
 from liverank.names import page_ids
 from serving.feed.difference import SCHEMA, Told
@@ -46,20 +48,31 @@ def feed_topic(graph: KafkaGraph) -> str:
     return graph.topics.prefix + "ranks"
 
 
-async def create_feed_topic(graph: KafkaGraph) -> None:
-    """A broker may have made the topic already, for a follower that came first, with settings that lose pages."""
-    kafka, name, partitions = graph.kafka, feed_topic(graph), graph.definition.partitions
-    await create_topics(kafka, [Layout(name, partitions, _CONFIG)])
+async def create_feed_topic(graph: KafkaGraph) -> bytes:
+    """Returns its id. The graph can do without this topic, so one that was deleted is made again.
+
+    A broker may have made it already, for a follower that came first, with settings that lose pages.
+    """
+    kafka, name = graph.kafka, feed_topic(graph)
+    advice = "It was made by something else: delete it, and start the feed before its followers"
+    try:
+        found = await create_missing(kafka, [Layout(name, graph.definition.partitions, _CONFIG)])
+    except InputError as error:
+        raise InputError(f"{error}. {advice}") from None
     async with kafka.bounded():
-        (topic,) = await kafka.admin.describe_topics([name])
         question = ConfigResource(ConfigResourceType.TOPIC, name, {"cleanup.policy": None})
         (reply,) = await kafka.admin.describe_configs([question])
-    policies = [entry[1] for resource in reply.resources for entry in resource[-1]]
-    if len(topic["partitions"]) != partitions or set(policies) - {"compact"}:
-        raise InputError(
-            f"the topic {name} needs {partitions} partitions and cleanup.policy=compact, but was made by something "
-            "else: delete it, and start the feed before its followers"
-        )
+    if any(entry[1] != "compact" for resource in reply.resources for entry in resource[-1]):
+        raise InputError(f"the topic {name} needs cleanup.policy=compact. {advice}")
+    return found[name].id
+
+
+async def check_feed_topic(graph: KafkaGraph, topic_id: bytes) -> None:
+    name = feed_topic(graph)
+    found = await find_topics(graph.kafka, [name])
+    is_same = name in found and found[name].id == topic_id
+    if not is_same and await create_feed_topic(graph) != topic_id:  # one broker may only be late to hear of it
+        raise LiverankError(f"the topic {name} was deleted. Start the feed again to fill the new one")
 
 
 class FeedPartition:

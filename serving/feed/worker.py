@@ -20,7 +20,7 @@ from liverank.settings import Settings
 from liverank.view.store import Store
 from serving.feed.difference import difference
 from serving.feed.served import served_values, with_names
-from serving.feed.topic import BATCH_BYTES, FeedPartition, create_feed_topic, feed_topic
+from serving.feed.topic import BATCH_BYTES, FeedPartition, check_feed_topic, create_feed_topic, feed_topic
 from serving.merge import View
 from serving.reader import Reader
 
@@ -42,7 +42,7 @@ class Feed:
         self._problem = ""
 
     async def run(self, interval_s: float) -> None:
-        topic = feed_topic(self._graph)
+        topic, topic_id = feed_topic(self._graph), await create_feed_topic(self._graph)
         group = self._graph.kafka.consumer(
             group_id=self._graph.topics.prefix + "feed", auto_offset_reset="latest", max_poll_interval_ms=_NO_LIMIT_MS
         )
@@ -51,6 +51,7 @@ class Feed:
             closing.enter_context(watched(partial(probe_member, self._graph, group, self._reader.store)))
             while True:
                 started = time.process_time()
+                await check_feed_topic(self._graph, topic_id)
                 group.pause(*group.assignment())
                 await self._catch_up(topic, sorted(place.partition for place in group.assignment()))
                 for number in self._partitions:
@@ -105,6 +106,5 @@ async def run_feed(settings: Settings, threshold: float, interval_s: float) -> N
     async with Kafka(service) as kafka, Store(service) as store:
         graph = await open_graph(kafka, settings)
         await store.register(graph.definition)
-        await create_feed_topic(graph)
         producer = await kafka.extra_producer(max_batch_size=BATCH_BYTES)
         await Feed(graph, Reader(store), producer, threshold).run(interval_s)

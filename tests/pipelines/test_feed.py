@@ -4,7 +4,7 @@ import json
 import random
 import signal
 
-from tests.pipelines.topics import create_topic, has_topic, produce, read_topic
+from tests.pipelines.topics import create_topic, has_topic, produce, read_topic, with_admin
 from tests.support.cluster import eventually
 from tests.support.reference import Replay, distance, link, random_events, unlink
 
@@ -75,7 +75,7 @@ def test_the_feed_converges_through_kills_rebalances_and_the_loss_of_redis(new_c
     cluster.post([unlink("x", "y")])
     replay.apply([unlink("x", "y")])
     before = len(follower.records())
-    follower.start_feed()
+    third = follower.start_feed()
     follower.assert_converges(replay)
     assert len(follower.records()) - before < 20
 
@@ -87,6 +87,11 @@ def test_the_feed_converges_through_kills_rebalances_and_the_loss_of_redis(new_c
     change()
     follower.assert_converges(replay)
     assert all(record.value for record in follower.records() if record.key == b"kept")
+
+    with_admin(cluster.kafka, lambda admin: admin.delete_topics([follower.topic]))
+    assert third.wait() == 1
+    follower.start_feed()
+    follower.assert_converges(replay)
 
 
 def test_the_batch_layer_alone_feeds_it(new_cluster, tmp_path):
