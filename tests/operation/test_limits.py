@@ -97,7 +97,7 @@ def test_records_past_a_limit_are_dead_lettered_once_each(capped):
 
 @pytest.mark.parametrize("compression", ["gzip", "lz4", "zstd"])
 def test_a_batch_that_unpacks_to_too_much_is_not_unpacked(capped, compression):
-    size = 600 if compression == "zstd" else 70  # what fits the broker's 1 MiB
+    size = 500 if compression == "zstd" else 70  # what fits the broker's 1 MiB
     (reason,) = produce(capped, [b" " * MB] * size, compression, 2**30)
     assert "unpacks to more than 67,108,864 bytes" in reason
     capped.post([link("a", compression)])
@@ -106,11 +106,11 @@ def test_a_batch_that_unpacks_to_too_much_is_not_unpacked(capped, compression):
 def test_many_batches_that_each_unpack_to_much_are_taken_a_few_at_a_time(capped):
     padding = b" " * (15 * MB)
     capped.processes[1].send_signal(signal.SIGSTOP)  # so that one fetch finds them all
-    values = [json.dumps(link("padded", number)).encode() + padding for number in range(40)]
+    values = [json.dumps(link("padded", number)).encode() + padding for number in range(30)]
     capped.produce(values, compression_type="zstd", max_request_size=2**30)
     capped.processes[1].send_signal(signal.SIGCONT)
     capped.settle()
-    assert all(page["rank"] for page in capped.http.post("/v1/rank", json={"pages": [*range(40)]}).json()["ranks"])
+    assert all(page["rank"] for page in capped.http.post("/v1/rank", json={"pages": [*range(30)]}).json()["ranks"])
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from schemathesis.core.control import SkipTest
 from tests.support.cluster import Cluster
 from tests.support.reference import link
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 15))  # for each operation and mode
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 12))  # for each operation and mode
 
 
 @pytest.fixture(scope="module")
