@@ -14,8 +14,8 @@ _BYTES_PER_VALUE = 8  # the shortest event has 24, and counts as up to three
 
 def check_nesting(meta: bytes) -> None:
     if meta.count(b"[") + meta.count(b"{") > MAX_NESTING:
-        marks = _marks(meta, b"[]{}")
-        if _depths(marks | 0x20).max(initial=0) > MAX_NESTING:  # the bit that turns brackets into braces
+        braces = meta.translate(bytes.maketrans(b"[]", b"{}"))
+        if _depths(_marks(braces, b"{}")).max(initial=0) > MAX_NESTING:
             raise InputError(TOO_DEEP)
 
 
@@ -37,5 +37,6 @@ def _marks(text: bytes, wanted: bytes) -> Bytes:
 
 def _depths(marks: Bytes) -> Ints:
     steps = (marks == ord("{")).view(np.int8) - (marks == ord("}")).view(np.int8)
-    depths = steps.astype(np.int32)
-    return np.cumsum(depths, out=depths)
+    depths: Ints = steps.astype(np.int32)
+    np.cumsum(depths, out=depths)
+    return depths

@@ -45,12 +45,12 @@ def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
     # What a child would refuse is refused before anything starts.
     propose(replace(settings, search_sample_rate=layout.search_sample_rate))
     check_contact(layout.contact)
-    address = free_address(layout.host, layout.port, "the API")
-    Access(layout.token, layout.read_token).check_reachable_at(address)
     if layout.archive:
         Archive(layout.archive, "")
     with ExitStack() as running:
         supervisor = running.enter_context(Supervisor(settings.folder / "logs"))
+        address = free_address(layout.host, layout.port, "the API")
+        Access(layout.token, layout.read_token).check_reachable_at(address)
         compiling = subprocess.Popen([*_LIVERANK, "compile"], start_new_session=True)
         running.callback(compiling.wait)
         running.callback(compiling.kill)

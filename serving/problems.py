@@ -3,12 +3,11 @@
 import logging
 from collections.abc import Iterable
 from http import HTTPStatus
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 from litestar import Response
 from litestar.exceptions import HTTPException
-from litestar.handlers import HTTPRouteHandler
 
 from liverank import metrics
 from liverank.errors import InputError, LiverankError, UnavailableError
@@ -31,7 +30,7 @@ def problem(request: AnyRequest, error: Exception) -> Response[Problem]:
     elif isinstance(error, UnavailableError):
         status, detail, headers = 503, str(error), {"retry-after": "1"}
     elif isinstance(error, HTTPException) and error.status_code == 413:
-        most = cast(HTTPRouteHandler, request.route_handler).resolve_request_max_body_size()
+        most = request.route_handler.resolve_request_max_body_size()
         status, detail = 413, f"this request's body can be at most {most:,} bytes"
     elif isinstance(error, HTTPException) and error.status_code < 500:
         status, headers = error.status_code, error.headers or {}

@@ -26,6 +26,6 @@ try:
     settings = Settings.from_environment()
     check_logins(settings.service())
     app = StreamApp(settings)
-    app.conf.Worker = _Worker
+    app.conf.Worker = _Worker  # type: ignore[assignment]
 except LiverankError as error:
     raise SystemExit(f"liverank: {error}") from None

@@ -70,7 +70,7 @@ class _Batches:
 
     def has_next(self) -> bool:
         self._size += vars(_unpacked).pop("size", 0)
-        return (self.last is None or self._size < MAX_BODY_BYTES) and self._batches.has_next()
+        return (self.last is None or self._size < MAX_BODY_BYTES) and bool(self._batches.has_next())
 
     def next_batch(self) -> Any:
         self.last = self._batches.next_batch()
