@@ -13,6 +13,7 @@ from liverank.graph.changes import LISTED, Batch, Changes, Origin
 from liverank.hosts import host_links
 from liverank.limits import MAX_RECORD_BYTES
 from liverank.names import Names, rows_by_partition
+from liverank.record_checks import check_names
 
 _ROWS_PER_BLOCK = MAX_RECORD_BYTES // 45  # 33 bytes a change, 12 its origin
 
@@ -38,6 +39,9 @@ class NamesBlock(Record, tag=1):
 
     names: Names
     errand: Errand
+
+    def __post_init__(self) -> None:
+        check_names(self.names)
 
 
 class ChangesBlock(Record, tag=2):
