@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from liverank.arrays import Floats, Ids
@@ -35,7 +36,8 @@ def rank_batches(
 ) -> Ranking:
     names = NameTable()
     ids, ranks, links, bound = solve_changes(named_changes(batches, names), model, tolerance, iterations)
-    pages = pl.Series(names.of(ids), dtype=pl.Binary).cast(pl.String)
+    pages = pl.concat(pl.Series(names.of(part), dtype=pl.Binary).cast(pl.String) for part in _parts(ids))
+    names = NameTable()  # frees them before the sort
     return Ranking(rank_table(pages, ranks, bound), links, bound)
 
 
@@ -60,6 +62,11 @@ def checked_shard(changes: Iterable[Changes], model: Model, tolerance: float, it
     shard.apply_all(changes)
     _check_seeds(list(model.seeds), shard)
     return shard
+
+
+def _parts(ids: Ids) -> list[Ids]:
+    """So that only a few names at a time are Python objects."""
+    return np.array_split(ids, 1 + len(ids) // 20_000)
 
 
 def _check_seeds(seeds: list[str], shard: Shard) -> None:

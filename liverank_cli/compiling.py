@@ -30,6 +30,7 @@ def compile_all() -> None:
     from liverank.blocks import waves
     from liverank.event_rows import EventRows
     from liverank.events import Page
+    from liverank.files.compiling import compile_readers
     from liverank.graph.model import BATCH_TOLERANCE, Model
     from liverank.graph.shard import Shard
     from liverank.graph.solver import solve_alone
@@ -59,3 +60,4 @@ def compile_all() -> None:
     sketches = TrafficSketches(0, 1)
     sketches.add_visits(Visits(np.ones(_DENSE_VISITORS, np.int64), page, visitors, nothing, nothing))
     sketches.pack(True)
+    compile_readers()

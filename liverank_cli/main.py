@@ -1,5 +1,7 @@
 """Assembles the `liverank` command."""
 
+import atexit
+import gc
 import sys
 from typing import Any
 
@@ -53,7 +55,17 @@ for name in ("seeds", "crawl", "stream", "batch"):
     app.add_typer(groups[name], name=name)
 
 
+def _start_quickly() -> None:
+    """Typer builds every command that it knows, and the collector keeps searching the libraries, even at exit."""
+    if named := [command for command in app.registered_commands if [command.name] == sys.argv[1:2]]:
+        app.registered_commands, app.registered_groups = named, []
+        app.callback()(lambda: None)  # so that it stays a group
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _start_quickly()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="liverank")
