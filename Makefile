@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOAK_MINUTES ?= 10
 
-.PHONY: help install demo test test-system test-faults test-compose soak lint
+.PHONY: help install demo test test-system test-faults test-compose soak bench lint
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s%s\n", $$1, $$2 }'
@@ -27,6 +27,9 @@ soak: install .venv/.has-test ## Churn pages for SOAK_MINUTES, and fail if anyth
 
 test-compose: ## Run the end-to-end tests against the Docker Compose stack
 	PYTHON="$(PYTHON)" sh tests/stack/compose.sh
+
+bench: install .venv/.has-test ## Run liverank beside its peers (BENCH="--help" has the choices)
+	$(BIN)/python -m benchmarks $(BENCH)
 
 lint: .venv/.has-lint ## Check style, types and the direction of imports
 	$(BIN)/ruff check

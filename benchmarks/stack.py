@@ -2,27 +2,40 @@
 
 import json
 import os
+import re
 import subprocess
-import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+import psutil
+from redis import Redis
+
+from benchmarks.measure import LIVERANK, Result, process
 from liverank.settings import Service
 from liverank_cli.stack.ports import free_port, is_listening
 from liverank_cli.stack.servers import local_servers
 from liverank_cli.stack.supervisor import Child, Supervisor
 
-LIVERANK = [sys.executable, "-m", "liverank_cli"]
+_KINDS = {
+    "stream": "stream worker",
+    "batch": "batch worker",
+    "API": " serve ",
+    "Kafka": "kafka.Kafka",
+    "Redis": "redis-server",
+}
 
 
 class Stack:
     def __init__(self, supervisor: Supervisor, service: Service, folder: Path) -> None:
         self.service, self.folder, self.port = service, folder, free_port()
+        self.redis = Redis.from_url(service.redis)
         self._supervisor = supervisor
         serve = [*LIVERANK, "serve", "--port", str(self.port)]
         supervisor.start(Child("api", serve, service.environment(), lambda: is_listening(self.port)))
@@ -33,12 +46,32 @@ class Stack:
         self._supervisor.start(*(Child(f"{layer}-{number}", command, environment) for number in range(count)))
         self.until(lambda status: sum(w["role"] == layer and bool(w["partitions"]) for w in status["workers"]) == count)
 
-    def run(self, *arguments: str | Path) -> float:
-        """The seconds that a command takes, start-up included."""
-        started = time.perf_counter()
-        environment = os.environ | self.service.environment()
-        subprocess.run([*LIVERANK, *arguments], env=environment, check=True, capture_output=True)
-        return time.perf_counter() - started
+    def run(self, *arguments: str | Path) -> Result:
+        """Start-up included."""
+        return process("liverank", [*LIVERANK, *arguments], os.environ | self.service.environment())
+
+    def export(self, layer: str = "live") -> pl.DataFrame:
+        self.run("export", "--layer", layer, "--out", out := self.folder / "served.parquet")
+        return pl.read_parquet(out)
+
+    def peak_megabytes(self) -> dict[str, float]:
+        """The most that each kind of process has had resident, all of a kind added up."""
+        peaks: dict[str, float] = defaultdict(float)
+        for kind, child in self._processes():
+            peaks[kind] += int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{child.pid}/status").read_text())[0]) / 1024
+        return peaks
+
+    def cpu_seconds(self) -> dict[str, float]:
+        used: dict[str, float] = defaultdict(float)
+        for kind, child in self._processes():
+            used[kind] += sum(child.cpu_times()[:2])
+        return used
+
+    def _processes(self) -> Iterator[tuple[str, psutil.Process]]:
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                command = " ".join(child.cmdline())
+                yield from ((kind, child) for kind, sign in _KINDS.items() if sign in command)
 
     def request(self, method: str, path: str, body: object = None) -> tuple[int, Any]:
         content = None if body is None else json.dumps(body)

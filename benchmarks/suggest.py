@@ -1,12 +1,9 @@
 """`/v1/suggest` beside FastAPI on Uvicorn over one sorted set a prefix: `python -m benchmarks.suggest --help`.
 
-It needs wrk, and a Python that has fastapi, uvicorn[standard] and redis[hiredis]. Each server is one process.
+It needs wrk. Each server is one process.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -19,10 +16,10 @@ import polars as pl
 import psutil
 from redis import Redis
 
+from benchmarks.http_load import listening_on, run_wrk, running_peer
 from benchmarks.stack import Stack, fresh_stack
-from benchmarks.suggest_load import bing_queries, generated_queries, request_paths, run_wrk
+from benchmarks.suggest_load import bing_queries, generated_queries, request_paths
 from liverank.typeahead.layout import MAX_LIMIT
-from liverank_cli.stack.ports import free_port, is_listening
 
 TARGET_PER_S = 276_000
 WORKLOADS = ("keystrokes", "typos", "uniform")
@@ -61,26 +58,6 @@ def load_sorted_sets(redis: Redis, queries: pl.DataFrame) -> None:
 
 
 @contextmanager
-def running_peer(python: str, redis_url: str) -> Iterator[int]:
-    port = free_port()
-    command = [python, "-m", "uvicorn", "benchmarks.suggest_peer:app", "--port", str(port), "--log-level", "warning"]
-    with subprocess.Popen(command, env=os.environ | {"PEER_REDIS": redis_url}) as peer:
-        try:
-            while not is_listening(port):
-                if peer.poll() is not None:
-                    raise SystemExit("the peer did not start: see --peer-python")
-                time.sleep(0.1)
-            yield port
-        finally:
-            peer.terminate()
-
-
-def listening_on(port: int) -> list[psutil.Process]:
-    children = psutil.Process().children(recursive=True)
-    return [child for child in children if any(c.laddr.port == port for c in child.net_connections())]
-
-
-@contextmanager
 def searches_arriving(stack: Stack, queries: pl.DataFrame) -> Iterator[None]:
     """So that the speed layer's suggestions keep changing."""
     done, url = threading.Event(), f"http://127.0.0.1:{stack.port}/v1/events"
@@ -116,12 +93,12 @@ def measure(label: str, port: int, stack: Stack, redis: Redis, queries: pl.DataF
     return rates
 
 
-def compare(name: str, queries: pl.DataFrame, seconds: int, peer_python: str) -> None:
+def compare(name: str, queries: pl.DataFrame, seconds: int) -> None:
     print(f"{name}: {len(queries):,} queries")
     with fresh_stack() as stack:
         redis = unsaved_redis(stack)
         queries.write_csv(log := stack.folder / "queries.csv")
-        ingest_s = stack.run("ingest", log)
+        ingest_s = stack.run("ingest", log).seconds
         started = time.perf_counter()
         stack.start_workers("batch", 2)
         assert stack.request("POST", "/v1/batch/runs?wait=true&timeout=600")[0] == 200
@@ -140,7 +117,7 @@ def compare(name: str, queries: pl.DataFrame, seconds: int, peer_python: str) ->
         before = redis.info()["used_memory"]
         load_sorted_sets(redis, queries)
         their_bytes = redis.info()["used_memory"] - before
-        with running_peer(peer_python, stack.service.redis) as port:
+        with running_peer(stack.service.redis) as port:
             theirs = measure("FastAPI", port, stack, redis, queries, seconds)
     ratios = (f"{workload} {a / b:.1f}x" for workload, a, b in zip(WORKLOADS, ours, theirs, strict=True))
     print(f"  requests/s against FastAPI's: {', '.join(ratios)}")
@@ -152,12 +129,11 @@ def main() -> None:
     parser.add_argument("--bing", type=Path, help="bing-queries.tsv")
     parser.add_argument("--generated", type=int, default=5_000_000, help="how many queries to generate; 0 for none")
     parser.add_argument("--seconds", type=int, default=6, help="of each run of wrk")
-    parser.add_argument("--peer-python", default=sys.executable)
     given = parser.parse_args()
     if given.bing:
-        compare(given.bing.name, bing_queries(given.bing), given.seconds, given.peer_python)
+        compare(given.bing.name, bing_queries(given.bing), given.seconds)
     if given.generated:
-        compare("generated", generated_queries(given.generated), given.seconds, given.peer_python)
+        compare("generated", generated_queries(given.generated), given.seconds)
 
 
 if __name__ == "__main__":

@@ -1,28 +1,13 @@
-"""The queries and requests of the typeahead's benchmark, and the wrk that sends them."""
+"""The queries and requests of the typeahead's benchmark."""
 
-import re
-import subprocess
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 import polars as pl
-import psutil
 
-CONNECTIONS = 64
 _WORDS = 200_000
 _LETTERS = "eeeeeeeeeeeetttttttttaaaaaaaaoooooooiiiiiiinnnnnnnsssssshhhhhhrrrrrrddddlllluuucccmmmwwffggyyppbvkjxqz"
-_SCRIPT = """
-local requests, at = {}, 0
-function init(arguments)
-  for path in io.lines(arguments[1]) do requests[#requests + 1] = wrk.format(nil, path) end
-end
-function request()
-  at = at % #requests + 1
-  return requests[at]
-end
-"""
 
 
 def bing_queries(path: Path) -> pl.DataFrame:
@@ -55,27 +40,3 @@ def request_paths(queries: pl.DataFrame, workload: str, count: int, seed: int) -
             text, at = typed[row], random.integers(len(typed[row]))
             typed[row] = text[:at] + text[at : at + 2][::-1] + text[at + 2 :]
     return [f"/v1/suggest?q={quote(text, safe='')}" for text in typed]
-
-
-class Load(NamedTuple):
-    per_s: float
-    slowest_percent: str
-    cpu_s_per_request: float
-
-
-def run_wrk(port: int, paths: list[str], seconds: int, servers: list[psutil.Process], folder: Path) -> Load:
-    (script := folder / "requests.lua").write_text(_SCRIPT)
-    (listed := folder / "paths.txt").write_text("\n".join(paths))
-    options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout", "10s", "--latency", "-s", str(script)]
-    before = _cpu_s(servers)
-    command = ["wrk", *options, f"http://127.0.0.1:{port}", "--", str(listed)]
-    report = subprocess.run(command, check=True, capture_output=True, text=True, timeout=seconds + 60).stdout
-    if "Non-2xx" in report or "Socket errors" in report:
-        raise RuntimeError(f"some requests failed:\n{report}")
-    patterns = r"Requests/sec:\s+(\S+)", r" 99%\s+(\S+)", r"(\d+) requests in"
-    per_s, slowest, requests = (re.findall(pattern, report)[0] for pattern in patterns)
-    return Load(float(per_s), slowest, (_cpu_s(servers) - before) / int(requests))
-
-
-def _cpu_s(processes: list[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)

@@ -1,4 +1,4 @@
-"""The usual typeahead: FastAPI over one Redis sorted set for each prefix. It knows no later words and no typos."""
+"""The usual API: FastAPI over Redis sorted sets. Its typeahead knows no later words and no typos."""
 
 import os
 
@@ -7,6 +7,11 @@ from redis.asyncio import Redis
 
 app = FastAPI()
 redis = Redis.from_url(os.environ["PEER_REDIS"], decode_responses=True, max_connections=1000)
+
+
+@app.get("/v1/rank")
+async def rank(page: str) -> dict[str, str | float]:
+    return {"page": page, "rank": await redis.zscore("ranks", page)}
 
 
 @app.get("/v1/suggest")

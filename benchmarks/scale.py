@@ -1,0 +1,62 @@
+"""Graphs of any size through every command, with no peers: time, memory, one live update, and idling."""
+
+import time
+
+import numba
+import numpy as np
+import polars as pl
+
+from benchmarks import events, service
+from benchmarks.graphs import Graph
+from benchmarks.measure import LIVERANK, compare, process, true_error
+from benchmarks.stack import Stack, fresh_stack
+
+IDLE_S = 20
+_STEPS = 150  # 0.85 to this power is 3e-11
+
+
+def exact_table(graph: Graph) -> pl.DataFrame:
+    """By plain power steps, since igraph needs over 100 bytes a link. The pages must be numbers."""
+    pairs = pl.scan_csv(graph.file, separator="\t", has_header=False, new_columns=["s", "t"])
+    pairs = np.sort(pairs.select(pl.col("s") * 2**32 + pl.col("t")).collect().to_series().to_numpy())
+    target, source = pairs[np.diff(pairs, prepend=-1) != 0].view(np.int32).reshape(-1, 2).T
+    ranks = _power_steps(source, target, np.bincount(source, minlength=max(source.max(), target.max()) + 1))
+    pages = np.union1d(np.flatnonzero(np.bincount(source)), np.flatnonzero(np.bincount(target)))
+    print(f"{graph.name}: {len(pages):,} pages, {len(source):,} links")
+    return pl.DataFrame({"page": pl.Series(pages).cast(pl.String), "exact": ranks[pages] / ranks[pages].sum()})
+
+
+@numba.njit
+def _power_steps(source, target, degree):
+    ranks = np.ones(len(degree))
+    for _ in range(_STEPS):
+        share, ranks = 0.85 * ranks / np.maximum(degree, 1), np.ones(len(degree))
+        for link in range(len(source)):
+            ranks[target[link]] += share[source[link]]
+    return ranks
+
+
+def idle(stack: Stack) -> None:
+    before = stack.cpu_seconds()
+    time.sleep(IDLE_S)
+    shares = (f"{kind} {(used - before[kind]) / IDLE_S:.1%}" for kind, used in stack.cpu_seconds().items())
+    print("idle, of one core:", ", ".join(shares), flush=True)
+
+
+def run(graph: Graph, stream_workers: int, batch_workers: int) -> None:
+    exact = exact_table(graph)
+    with fresh_stack() as stack:
+        out = stack.folder / "ranks.parquet"
+        ranked = process("liverank", [*LIVERANK, "rank", graph.file, "--out", out])
+        compare("rank", ranked._replace(error=true_error(pl.read_parquet(out), exact)))
+        ingested = service.ingest(stack, graph, stream_workers)
+        compare("ingest --wait", ingested._replace(error=true_error(stack.export("live"), exact)))
+        stack.start_workers("batch", batch_workers)
+        cold = service.next_run(stack, 1)._replace(megabytes=stack.peak_megabytes()["batch"])
+        compare("a cold batch run", cold._replace(error=true_error(stack.export("batch"), exact)))
+        service.rest(stack)
+        print("peak memory:", ", ".join(f"{kind} {peak:,.0f} MB" for kind, peak in stack.peak_megabytes().items()))
+        for command in (["top"], ["status"], ["export", "--out", stack.folder / "served.csv"]):
+            compare(str(command[0]), stack.run(*command))
+        idle(stack)
+        events.time_to_visible(stack, exact["page"].sample(300_000, with_replacement=True, seed=1).to_list(), None)
