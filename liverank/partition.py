@@ -6,7 +6,7 @@ import numpy as np
 
 from liverank.arrays import joined
 from liverank.blocks import ChangesBlock, LogRecord, NamesBlock, decode_block
-from liverank.codec import Record
+from liverank.codec import Record, check_rows
 from liverank.errors import LiverankError
 from liverank.graph.admission import Admission, Versions
 from liverank.graph.changes import Changes
@@ -15,6 +15,7 @@ from liverank.graph.shard import SavedShard, Shard
 from liverank.link_tally import Gains, HostLinks, LinkTally
 from liverank.names import Names, page_id, page_ids
 from liverank.naming import Naming, SavedNaming
+from liverank.record_checks import check_names, check_shard
 from liverank.sketches.links import LinkSketches, SavedLinks
 
 __all__ = ["LogRecord", "Partition", "SavedPartition"]
@@ -30,6 +31,11 @@ class SavedPartition(Record):
     high_water: dict[int, tuple[int, int]]
     versions: Versions
     links: SavedLinks
+
+    def __post_init__(self) -> None:
+        check_shard(self.shard)
+        check_names(self.names)
+        check_rows(self.names.ids, self.naming.in_use)
 
     @property
     def names(self) -> Names:
