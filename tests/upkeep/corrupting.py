@@ -1,4 +1,4 @@
-"""Runs a `liverank` command that corrupts its live shard when the file in CORRUPTION names a way, and then deletes it."""
+"""Runs a `liverank` command that corrupts its live shard in the way that the file in CORRUPTION names, once."""
 
 import os
 from pathlib import Path

@@ -2,6 +2,7 @@
 
     python -m tests.upkeep.soak --minutes 10
 
+Between samples it replaces every page at least once, so a slow machine takes longer than asked.
 It starts its own Kafka and Redis, unless LIVERANK_KAFKA and LIVERANK_REDIS name some. The log is trimmed at the end.
 """
 
@@ -19,8 +20,8 @@ from tests.support.cluster import Cluster, liverank
 from tests.support.reference import assert_ranks
 from tests.upkeep.churn import Churn, TopicSizes, growing, redis_sizes, worker_sizes
 
-SAMPLES = 18
-PAGES_PER_POST = 1000
+SAMPLES = 15
+MOST_PER_POST = 10_000
 
 
 def servers_for(running, folder):
@@ -57,18 +58,16 @@ def soak(cluster, minutes, pages):
         return sizes
 
     for number in range(1, SAMPLES + 1):
-        cluster.post(churn.events(PAGES_PER_POST))
-        while time.monotonic() < start + 60 * minutes * number / SAMPLES:
-            cluster.post(churn.events(PAGES_PER_POST))
+        removed = churn.removed + pages
+        while churn.removed < removed or time.monotonic() < start + 60 * minutes * number / SAMPLES:
+            cluster.post(churn.events(min(pages, MOST_PER_POST)))
         cluster.run_batch()  # however long runs would rest by themselves
         samples.append((churn.removed, sample()))
     faults = [f"{name} grew from {sizes[0]:,} to {sizes[1]:,}" for name, sizes in growing(samples).items()]
     print(cluster.run("trim").stdout, end="", file=sys.__stdout__)
     if sample()["topic log"]:
         faults.append("the trim left records in the log")
-    if samples[SAMPLES // 3][0] < pages:
-        faults.append("too few pages were replaced in the first third to tell: give more --minutes or fewer --pages")
-    cluster.post(churn.events(PAGES_PER_POST))
+    cluster.post(churn.events(min(pages, MOST_PER_POST)))
     assert_ranks(*cluster.export(), churn.ranks(), 1e-3)
     return faults + [f"process {each.pid} has exited" for each in cluster.processes if each.poll() is not None]
 
