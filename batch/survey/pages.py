@@ -16,7 +16,7 @@ from liverank.codec import encode
 from liverank.level_names import Level
 from liverank.names import NAME_END, page_ids
 from liverank.survey import layout
-from liverank.survey.history import History, extended, movers
+from liverank.survey.history import History, extended, movers, with_names
 from liverank.survey.layout import MAX_MOVERS, PAGE, Generation, LevelIndex, Rows, index_field
 from liverank.survey.plan import Keep
 from liverank.view.layout import buckets_of
@@ -63,7 +63,8 @@ class PageIndex:
         common = [number for number in set.intersection(*map(set, numbers)) if number < generation.number]
         kept = sorted(common, reverse=True)[: max(0, self.keep.history - 1)]
         now = replace(generation, total=sum(totals) or 1.0)
-        old |= await crew.each(lambda n: extended(old.pop(n), kept, now, parts[n].ids, parts[n].ranks, parts[n].names))
+        old |= await crew.each(lambda n: extended(old.pop(n), kept, now, parts[n].ids, parts[n].ranks))
+        old |= await crew.each(lambda n: with_names(old[n], self.level, parts[n].names))
         rows = sum(await crew.share(int, lambda n: len(old[n].ids)))
         bits = layout.index_bits(rows, crew.shuffle.partitions)
         return LevelIndex(bits, sum(pages), sum(links), old[crew.shuffle.numbers[0]].generations)

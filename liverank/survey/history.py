@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from liverank.arrays import Floats, Ids
 from liverank.graph.name_table import NameTable
+from liverank.level_names import Level
 from liverank.moves import Moves, biggest_moves
 from liverank.names import Names
 from liverank.survey.layout import MAX_MOVERS, Generation, Rows
@@ -21,7 +22,7 @@ class History(NamedTuple):
     generations: list[Generation]
     ids: Ids  # sorted; of all pages that were in any of them
     ranks: list[NDArray[np.float32]]  # for each generation, unnormalised; NaN where the page did not exist
-    gone: Names  # of pages that no longer exist, since bases forget them
+    names: Names  # those that a later base may lack
 
 
 def no_history() -> History:
@@ -29,10 +30,8 @@ def no_history() -> History:
     return History([], ids, [], Names.of(ids, []))
 
 
-def extended(
-    old: History, kept: Collection[int], generation: Generation, ids: Ids, ranks: Floats, names: NameTable
-) -> History:
-    """The generations of `old` whose numbers are `kept`, and then a new one. `names` gains those of gone pages."""
+def extended(old: History, kept: Collection[int], generation: Generation, ids: Ids, ranks: Floats) -> History:
+    """The generations of `old` whose numbers are `kept`, and then a new one."""
     earlier = [(each, column) for each, column in zip(old.generations, old.ranks, strict=True) if each.number in kept]
     remembered = np.zeros(len(old.ids), np.bool_)
     for _, column in earlier:
@@ -47,19 +46,25 @@ def extended(
 
     old_places = np.searchsorted(every, old.ids[remembered])
     columns = [spread(old_places, column[remembered]) for _, column in earlier]
-    names.add(old.gone)
-    named = gone[np.isin(gone, names.ids)]
     return History(
         [*(each for each, _ in earlier), generation],
         every,
         [*columns, spread(np.searchsorted(every, ids), ranks)],
-        Names.of(named, names.of(named)),
+        old.names,
     )
+
+
+def with_names(history: History, level: Level, names: NameTable) -> History:
+    """A base still names the pages that have just gone, but no site that has. `names` gains what `history` kept."""
+    names.add(history.names)
+    wanted = history.ids[np.isnan(history.ranks[-1])] if level == "page" else history.ids
+    named = wanted[np.isin(wanted, names.ids)]
+    return history._replace(names=Names.of(named, names.of(named)))
 
 
 def movers(history: History, names: NameTable) -> dict[int, Moves]:
     """Since each earlier generation. A page whose name was forgotten between two surveys is left out."""
-    named = np.flatnonzero(~np.isnan(history.ranks[-1]) | np.isin(history.ids, history.gone.ids))
+    named = np.flatnonzero(~np.isnan(history.ranks[-1]) | np.isin(history.ids, history.names.ids))
     ids = history.ids[named]
 
     def normalised(place: int) -> Floats:

@@ -161,7 +161,7 @@ def _links_table(carries: str, end: str, links: "list[Neighbour]") -> str:
 
 def _moves_table(level: str, gainers: "list[Move]", losers: "list[Move]") -> str:
     def row(move: "Move") -> tuple[str, ...]:
-        share = f"{move.change / move.before:+.2%}" if move.before else "new" if move.before is None else "-"
+        share = f"{100 * move.change / move.before:+.4g}%" if move.before else "new" if move.before is None else "-"
         return f"{move.change:+.3g}", share, _rank(move.before), _rank(move.after), move.page
 
     return table(("change", "by", "before", "after", level), map(row, gainers + losers))

@@ -39,7 +39,7 @@ def site_of(page, level):
     if not page.startswith("https://"):
         return None
     host = page.split("/")[2].partition(":")[0]
-    return host if level == "host" else DOMAINS[host]
+    return host if level == "host" else DOMAINS.get(host, host)
 
 
 def replay_at(level, events, seeds=None):
