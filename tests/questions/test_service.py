@@ -187,22 +187,22 @@ def test_what_is_kept_is_bounded_and_can_be_turned_off(web):
 
 
 def test_a_graph_with_seeds_of_its_own_and_at_first_no_urls(new_cluster, tmp_path):
-    cluster, path = new_cluster("--partitions", 2, "--seed", "b.com"), tmp_path / "links.csv"
+    cluster, path = new_cluster("--partitions", 2, "--seed", "a.com"), tmp_path / "links.csv"
     cluster.start_workers(batch=1)
     cluster.run_batch()
     assert "no seed is named by an http" in cluster.http.get("/v1/top?level=host").json()["detail"]
-    found = cluster.get("/v1/why", page="b.com")
+    found = cluster.get("/v1/why", page="a.com")
     assert (found["rank"], found["from_restarts"], found["position"], found["in_links"]) == (1, 1, 1, [])
 
-    pairs = [("b.com", "x"), ("https://www.b.com/", "https://a.com/"), ("https://c.com/", "https://b.com/")]
+    pairs = [("a.com", "x"), ("https://www.a.com/", "https://d.com/"), ("https://c.com/", "https://a.com/")]
     path.write_text("source,target\n" + "".join(f"{source},{target}\n" for source, target in pairs))
     cluster.run("ingest", path)
     cluster.run_batch()
     events = [link(*pair) for pair in pairs]
     for level in LEVELS:
-        replay = replay_at(level, events, {"b.com": 1})
+        replay = replay_at(level, events, {"a.com": 1})
         assert_ranks(*cluster.export(level=level), replay.ranks(), 1e-6)
-        assert_why(cluster.get("/v1/why", page="b.com", level=level), replay, replay.ranks())
-    replay, added = Replay(events, seeds={"b.com": 1}), [("x", "y")]
+        assert_why(cluster.get("/v1/why", page="a.com", level=level), replay, replay.ranks())
+    replay, added = Replay(events, seeds={"a.com": 1}), [("x", "y")]
     found = cluster.http.post("/v1/what-if", json={"link": [{"source": "x", "target": "y"}]}).json()
     assert_moves(found, replay.ranks(), edited(replay, added, []), 10)
