@@ -14,6 +14,7 @@ from tests.support.watching import log_of
 
 TOKEN, READ_TOKEN = "writer-5f1c", "reader-9b7e"
 VISITOR, ADDRESS = "visitor-4711", "192.0.2.77"
+POSTED_READS = ("/v1/rank", "/v1/what-if")
 
 
 def bearer(token):
@@ -81,7 +82,7 @@ def test_the_read_only_token_reads_ranks_and_cannot_write(cluster, operations):
     for path in ("/v1/rank?page=a", "/v1/top", "/v1/status", "/v1/visitors?by=date&_=1", "/v1/trending", "/metrics"):
         assert cluster.guarded.get(path, headers=headers).status_code == 200, path
     assert cluster.guarded.post("/v1/rank", json={"pages": ["a"]}, headers=headers).status_code == 200
-    writes = [(method, path) for method, path, _ in operations if method != "GET" and path != "/v1/rank"]
+    writes = [(method, path) for method, path, _ in operations if method != "GET" and path not in POSTED_READS]
     assert {cluster.guarded.request(*write, headers=headers).status_code for write in writes} == {403}
 
 
@@ -163,7 +164,7 @@ def test_the_apis_own_pages_and_links_to_it_work(cluster, headers):
 
 
 def test_a_form_cannot_write_even_with_no_origin(cluster, operations):
-    for method, path, _ in (each for each in operations if each[0] != "GET" and each[1] != "/v1/rank"):
+    for method, path, _ in (each for each in operations if each[0] != "GET" and each[1] not in POSTED_READS):
         for media_type in ("text/plain", "application/x-www-form-urlencoded", "multipart/form-data; boundary=x"):
             answer = cluster.http.request(method, path, content=b"[]", headers={"content-type": media_type})
             assert 400 <= answer.status_code < 500, (method, path, media_type)
