@@ -46,8 +46,8 @@ def scan(block: Bytes, dialect: Dialect, width: int, columns: list[int]) -> tupl
     place = np.full(width, -1)
     place[columns] = range(len(columns))
     lines = _count_lines(block)
-    shape = len(columns), lines
-    fields = Fields(*np.empty((2, *shape), np.int32), np.empty(shape, np.uint64), np.empty(lines, np.int32))  # type: ignore[call-arg]
+    shape = len(columns), lines + 1  # a row may be begun that no LF ends
+    fields = Fields(*np.empty((2, *shape), np.int32), np.empty(shape, np.uint64), np.empty(lines + 1, np.int32))  # type: ignore[call-arg]
     layout = _Layout(ord(dialect.separator), place, dialect.is_literal, dialect.separator == SPACES, _SECRET)
     rows = _split(block, layout, fields)
     return None if rows < 0 else (Fields._make(column[..., :rows] for column in fields), lines)

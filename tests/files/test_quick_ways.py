@@ -77,6 +77,15 @@ def test_scanned_blocks(write, monkeypatch, separator, line_end):
     assert {answer is None for answer in answers} == {True, False}
 
 
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+def test_blocks_end_at_any_line_end(write, monkeypatch, line_end):
+    rows = [(f"{'a' * 70}{row}", "b" * 70, 1) for row in range(6)]
+    path = write("".join(f"{source},{target}{line_end}" for source, target, _ in [("from", "to", 1), *rows]))
+    for size in range(140, 150):
+        monkeypatch.setattr(table, "BLOCK_BYTES", size)
+        assert read_rows(path) == (rows, f"{path}: 6 rows read, 6 links kept")
+
+
 def test_names_that_differ_in_any_one_byte_have_different_keys():
     names = {"a" * before + odd + "a" * after for before in range(40) for after in range(40) for odd in "ab\0"}
     assert len(set(map(key_of, names))) == len(names)
