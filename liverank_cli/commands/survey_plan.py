@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from liverank.settings import Settings
-from liverank_cli.options import Commands, Json, Seeds, Servers, Timeout, option
+from liverank_cli.options import Commands, Json, Servers, Timeout, option
 from liverank_cli.output import print_json, say, table
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ def add_seeds(
     name: SetName,
     settings: Servers,
     pages: Annotated[list[str] | None, typer.Argument(help="Pages, or bare hosts for the ranks of sites.")] = None,
-    seeds: Seeds = None,
+    # Not --seeds, whose variable names the graph's own.
+    file: Annotated[str | None, option("file", "A file of seeds: page,weight.", metavar="FILE")] = None,
     wait: Wait = False,
     timeout: Timeout = 3600,
     json: Json = False,
@@ -29,7 +30,7 @@ def add_seeds(
     from liverank.definition import gather_seeds
     from liverank.survey.plan import seed_set
 
-    _show(settings, seed_set(name, gather_seeds(pages or (), seeds)), wait * timeout, json)
+    _show(settings, seed_set(name, gather_seeds(pages or (), file)), wait * timeout, json)
 
 
 def remove_seeds(
