@@ -18,11 +18,13 @@ from liverank.codec import encode
 from liverank.errors import UnavailableError
 from liverank.events import now_ms
 from liverank.graph.model import BATCH_TOLERANCE
+from liverank.graph.shard import Shard
 from liverank.kafka.bases import load_partitions, write_base
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Finished, Started, record_run
 from liverank.partition import LogRecord, Partition
 from liverank.view.layout import BatchPointer, Progress
+from liverank.view.rank_packer import Packed, RankPacker
 from liverank.view.store import Store
 
 _REPORT_INTERVAL_S = 0.1
@@ -52,7 +54,11 @@ class Attempt:
         solution = await rank_shards(self.shuffle, shards, BATCH_TOLERANCE, self._report_round)
         await self._report("publishing", *solution)
         others = [Receipt()] * (self.shuffle.partitions - 1)
-        receipts = {number: [await self._save(partition), *others] for number, partition in partitions.items()}
+        latest = max(partitions.values(), key=lambda partition: partition.clock_ms)
+        tables, _ = await asyncio.to_thread(RankPacker(latest).pack_changes, True)
+        receipts = {
+            number: [await self._save(partitions[number], tables.pop(0)), *others] for number in latest.shard.held
+        }
         received = await self.shuffle.exchange(Receipt, receipts)
         if 0 in received:
             await self._finish(solution, received[0])
@@ -60,7 +66,9 @@ class Attempt:
     async def _load(self) -> dict[int, Partition]:
         """The last base, with its ranks to start from, and the log from there to the cut."""
         kafka, topic, started = self.graph.kafka, self.graph.topics.log, self.started
-        partitions = await load_partitions(self.graph, self.base, self.shuffle.numbers)
+        definition, numbers = self.graph.definition, self.shuffle.numbers
+        shard = await asyncio.to_thread(Shard, definition.model, numbers, definition.partitions)
+        partitions = await load_partitions(self.graph, self.base, numbers, shard)
         tails = {number: range(partition.offset, started.names_cut[number]) for number, partition in partitions.items()}
         async for number, fetched in kafka.read(topic, tails):
             records = [LogRecord(record.offset, record.timestamp, record.value) for record in fetched]
@@ -69,9 +77,9 @@ class Attempt:
             partitions[number].read_names(records[inside:])
         return partitions
 
-    async def _save(self, partition: Partition) -> Receipt:
+    async def _save(self, partition: Partition, packed: Packed) -> Receipt:
         await asyncio.to_thread(partition.drop_unused_names, self.number)
-        saving = write_base(self.graph, partition), write_table(self.store, partition, self.number)
+        saving = write_base(self.graph, partition), write_table(self.store, partition, self.number, packed)
         return Receipt(*await asyncio.gather(*saving))
 
     async def _finish(self, solution: Solution, receipts: list[Receipt]) -> None:

@@ -7,7 +7,7 @@ Reduce: the owner adds them to its residuals.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class Solution(NamedTuple):
     error_bound: float
 
 
+Block = TypeVar("Block")
+Received = dict[int, list[Block]]  # for each of some partitions, a block for or from every partition
+
+_NO_TARGETS = Targets(np.zeros(0, np.uint64))
+_NO_CONTRIBUTIONS = Contributions(Figures(0.0, 0.0, 0.0, 0.0, 0.0), np.zeros(0))
+
+
 class Task:
     """One shard's side of the job."""
 
@@ -48,8 +55,8 @@ class Task:
     def targets(self) -> list[Targets]:
         return [Targets(self._shard.ids[slots]) for slots in self._outgoing]
 
-    def expect(self, blocks: list[Targets]) -> None:
-        self._incoming = [self._shard.slots_of(block.ids) for block in blocks]
+    def expect(self, received: Received[Targets]) -> None:
+        self._incoming = [self._shard.slots_of(block.ids) for block in self._own(received)]
         for slots in self._incoming:
             self._shard.slots.in_count[slots] += 1
         push.check_all(self._shard.graph)
@@ -65,39 +72,51 @@ class Task:
             _take(self._shard.slots.residual, slots, block.values)
         return blocks
 
-    def reduce(self, blocks: list[Contributions]) -> Figures:
+    def reduce(self, received: Received[Contributions]) -> Figures:
         """Every shard sums the same figures in the same order, so all come to the same decision."""
-        for slots, block in zip(self._incoming, blocks, strict=True):
-            _add(self._shard.slots.residual, slots, block.values)
+        for slots, block in zip(self._incoming, self._own(received), strict=True):
+            if len(slots):
+                _add(self._shard.slots.residual, slots, block.values)
+        blocks = received[self._shard.held[0]]
         return Figures._make(map(sum, zip(*(block.figures for block in blocks), strict=True)))
+
+    def _own(self, received: Received[Block]) -> list[Block]:
+        return [block for number in self._shard.held for block in received[number]]
 
 
 async def rank_shards(
     shuffle: Shuffle, shards: Mapping[int, Shard], tolerance: float, report: Callable[[int, float], Awaitable[None]]
 ) -> Solution:
-    """Leaves in the shards ranks that are within `tolerance`, starting from those that they have."""
-    tasks = await asyncio.to_thread(lambda: {number: Task(shard, tolerance) for number, shard in shards.items()})
-    targets = await shuffle.exchange(Targets, {number: task.targets() for number, task in tasks.items()})
-    first, damping = next(iter(tasks.values())), next(iter(shards.values())).graph.damping
+    """Leaves in the shards ranks that are within `tolerance`, starting from those that they have.
 
-    def begin() -> dict[int, list[Contributions]]:
-        for number, task in tasks.items():
-            task.expect(targets[number])
+    Where partitions share a shard, the first of them speaks for it.
+    """
+    tasks = await asyncio.to_thread(lambda: {shard.held[0]: Task(shard, tolerance) for shard in set(shards.values())})
+    first, any_shard = next(iter(tasks.values())), next(iter(shards.values()))
+
+    async def exchange(blocks: Received[Block], nothing: Block) -> Received[Block]:
+        silence = [nothing] * any_shard.partitions
+        return await shuffle.exchange(type(nothing), {number: blocks.get(number, silence) for number in shards})
+
+    def begin(targets: Received[Targets]) -> Received[Contributions]:
+        for task in tasks.values():
+            task.expect(targets)
         return {number: task.map(None) for number, task in tasks.items()}
 
-    def reduce_and_map(received: dict[int, list[Contributions]]) -> tuple[Figures, dict[int, list[Contributions]]]:
+    def reduce_and_map(received: Received[Contributions]) -> tuple[Figures, Received[Contributions]]:
         mapped = {}
         for number, task in tasks.items():
-            everyone = task.reduce(received[number])
+            everyone = task.reduce(received)
             mapped[number] = task.map(everyone)
         return everyone, mapped
 
-    rounds, blocks = 0, await asyncio.to_thread(begin)
+    targets = await exchange({number: task.targets() for number, task in tasks.items()}, _NO_TARGETS)
+    rounds, blocks = 0, await asyncio.to_thread(begin, targets)
     while first.error_bound is None:
-        everyone, blocks = await asyncio.to_thread(reduce_and_map, await shuffle.exchange(Contributions, blocks))
+        everyone, blocks = await asyncio.to_thread(reduce_and_map, await exchange(blocks, _NO_CONTRIBUTIONS))
         rounds += 1
         if everyone.total:
-            await report(rounds, everyone.bound(damping))
+            await report(rounds, everyone.bound(any_shard.graph.damping))
     return Solution(rounds, first.error_bound)
 
 

@@ -1,12 +1,17 @@
 import random
 
+import igraph
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from liverank.codec import Decoder, encode
 from liverank.errors import InputError
+from liverank.graph import solver
+from liverank.graph.changes import Changes
 from liverank.graph.model import Model
+from liverank.graph.shard import Shard
 from liverank.partition import SavedPartition
 from tests.support.in_memory import Log, ranks_of, solve_in_lockstep
 from tests.support.reference import HAND_CASES, Replay, assert_ranks, case_events, link, random_events
@@ -35,10 +40,13 @@ def test_a_warm_start_from_a_base_agrees_with_a_replay(seed, partitions, damping
     for start in range(0, len(events), 80):
         log.add(events[start : start + 30]).add(events[start + 30 : start + 80])
         replay.apply(events[start : start + 80])
-        state = [log.partition(number, saved[number]) for number in range(partitions)]
+        groups = [group for group in np.array_split(range(partitions), 1 + (seed + start) % 3) if len(group)]
+        state = [partition for group in groups for partition in log.shared(group.tolist(), saved)]
+        for partition in state:
+            partition.read(log.records[partition.number])
         bound = solve_in_lockstep(state).error_bound
         assert_ranks(ranks_of(state), bound, replay.ranks(), 1e-6)
-        assert sum(p.shard.link_count for p in state) == sum(map(len, replay.links.values()))
+        assert sum(shard.link_count for shard in {p.shard for p in state}) == sum(map(len, replay.links.values()))
         saved = [Decoder(SavedPartition)(encode(partition.save())) for partition in state]
 
 
@@ -69,3 +77,22 @@ def test_a_bound_below_the_rounding_is_refused_and_one_near_it_is_met():
         solve_in_lockstep(log.partitions(), 1e-17)
     bound = solve_in_lockstep(state := log.partitions(), 1e-13).error_bound
     assert_ranks(ranks_of(state), bound, HAND_CASES["repeat"][2], 1e-13, slack=0)
+
+
+@pytest.mark.parametrize("lanes", [1, 2, 3])
+@pytest.mark.parametrize("shape", ["random", "ring", "chain backwards", "star"])
+def test_any_number_of_lanes_meets_the_bound(monkeypatch, lanes, shape):
+    monkeypatch.setattr(solver, "lanes_for", lambda _: lanes)
+    pages, choose = np.arange(1, 30_000), np.random.default_rng(1).integers
+    source, target = {
+        "random": (choose(0, 30_000, 200_000), choose(0, 30_000, 200_000)),
+        "ring": (np.r_[0, pages, 5], np.r_[pages, 0, 20_000]),
+        "chain backwards": (pages, pages - 1),
+        "star": (np.r_[pages, pages * 0], np.r_[pages * 0, pages]),
+    }[shape]
+    shard = Shard(Model())
+    shard.apply(Changes.links(source.astype(np.uint64), target.astype(np.uint64)))
+    bound, slots = solver.solve_alone(shard, 1e-6), shard.pages()
+    exact = np.array(igraph.Graph(np.unique(np.c_[source, target], axis=0), directed=True).pagerank())
+    ranks = shard.slots.rank[slots]
+    assert np.abs(ranks / ranks.sum() - exact[shard.ids[slots]]).sum() <= bound <= 1e-6
