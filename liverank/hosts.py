@@ -4,21 +4,22 @@ import numpy as np
 
 from liverank.arrays import Ids
 from liverank.graph.changes import LINK, LISTED, Batch
-from liverank.names import host_of, page_ids
+from liverank.graph.index import Index
+from liverank.names import Names
+from liverank.sketches.hosts import hosts_of, ids_or_none
 
 
 def host_links(batch: Batch) -> tuple[Ids, Ids]:
     """The ids of the source's and the target's host, for each distinct pair of differing hosts."""
-    numbers = {"": 0}
-    hosts = [
-        numbers.setdefault(host_of(name.decode()), len(numbers)) if name[:4] == b"http" else 0 for name in batch.names
-    ]
-    if len(numbers) < 3:
-        return np.zeros(0, np.uint64), np.zeros(0, np.uint64)
-    order, changes = np.argsort(batch.ids), batch.changes
-    ids, host = batch.ids[order], np.array(hosts)[order]
+    hosts, changes = hosts_of(Names.of(batch.ids, batch.names)), batch.changes
+    host_ids = ids_or_none(hosts)
+    if np.count_nonzero(host_ids) < 2:
+        return host_ids[:0], host_ids[:0]
+    pages, host = Index(), np.empty(len(batch.ids), np.int64)
+    host[pages.numbers(batch.ids)] = hosts.codes
     added = (changes.action == LINK) | (changes.action == LISTED)
-    source, target = (host[np.searchsorted(ids, end[added])] for end in (changes.source, changes.target))
-    pairs = np.unique((source * len(numbers) + target)[(source != target) & (source > 0) & (target > 0)])
-    host_ids = page_ids([name.encode() for name in numbers])
-    return host_ids[pairs // len(numbers)], host_ids[pairs % len(numbers)]
+    source, target = (host[pages.numbers(end[added])] for end in (changes.source, changes.target))
+    pairs = np.unique((source * len(host_ids) + target)[source != target])
+    sources, targets = host_ids[pairs // len(host_ids)], host_ids[pairs % len(host_ids)]
+    are_urls = (sources != 0) & (targets != 0)
+    return sources[are_urls], targets[are_urls]
