@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from liverank.arrays import Ints, Mask
+from liverank.arrays import Ints, Longs, Mask
 from liverank.files.account import counted, skipped_note
 from liverank.files.grouping import Rows, grouped
 from liverank.files.links import Links, Pairs
@@ -56,8 +56,8 @@ class Survey:
         for first, last in pairwise([*np.unique(cuts).tolist(), len(ids)]):
             rows = slice(ends[first] - counts[first], ends[last - 1])
             source = np.repeat(np.arange(first, last), counts[first:last])
-            mentioned = np.concatenate([first + np.flatnonzero(counts[first:last]), target[rows]])
-            new = pl.Series(mentioned[unnamed[mentioned]]).unique().to_numpy()
+            mentioned: Longs = np.concatenate([first + np.flatnonzero(counts[first:last]), target[rows]])
+            new = pl.Series(mentioned[unnamed.take(mentioned)]).unique().to_numpy()
             unnamed[new] = False
             changes = Changes.links(ids[source], ids.take(target[rows]), weight[rows] if len(weight) else None)
             yield Batch(changes, ids[new], [names[at] for at in new.tolist()])

@@ -22,7 +22,7 @@ class Holder:
         self.shard, self.admission = Shard(Model(), partition, partitions), Admission()
 
     def take(self, changes):
-        own = changes.source % self.shard.partitions == self.shard.partition
+        own = changes.source % self.shard.partitions == self.shard.held[0]
         self.shard.apply(self.admission.current(select(changes, own), 0))
 
     def state(self):
