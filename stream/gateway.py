@@ -144,7 +144,9 @@ class Gateway:
 
 
 async def _positions(consumer: AIOKafkaConsumer) -> dict[TopicPartition, int]:
+    """A partition without a committed offset has no position until the next fetch says so, and must not be awaited."""
     try:
-        return {place: await consumer.position(place) for place in consumer.assignment()}
-    except IllegalStateError:  # a rebalance has come in between
+        async with asyncio.timeout(1):
+            return {place: await consumer.position(place) for place in consumer.assignment()}
+    except (IllegalStateError, TimeoutError):  # the former if a rebalance has come in between
         return {}

@@ -12,6 +12,7 @@ from liverank.kafka.client import Kafka
 from liverank.kafka.graphs import open_graph
 from liverank.kafka.topic_ids import find_topics
 from liverank.settings import Service, Settings
+from stream.gateway import _positions
 from tests.support.cluster import eventually
 from tests.support.reference import Replay, assert_ranks, link
 
@@ -103,3 +104,16 @@ def test_events_and_log_records_that_were_deleted_unread_are_refused(new_cluster
     for process in [cluster.start(role, "worker") for role in ("stream", "batch")]:
         assert "no longer has" in refusal(cluster, process)
     assert cluster.http.get("/v1/rank?page=b").status_code == 503
+
+
+def test_a_gateway_that_will_not_guess_its_first_offset_does_not_wait_for_one_either(servers):
+    """An assignment can come just as a fetch times out, and only the next fetch reports that there is no offset."""
+
+    async def run():
+        async with Kafka(Service(servers.kafka, servers.redis, f"test-{uuid4().hex[:8]}")) as kafka:
+            topics = (await open_graph(kafka, Settings(partitions=1))).topics
+            async with kafka.consumer(group_id=topics.gateway_group) as consumer:
+                consumer.assign([TopicPartition(topics.events, 0)])
+                assert await asyncio.wait_for(_positions(consumer), 10) == {}
+
+    asyncio.run(run())
