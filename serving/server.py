@@ -10,6 +10,7 @@ from liverank.settings import Settings
 from serving.access import Access
 from serving.api import create_app
 from serving.guard import App, guarded
+from serving.rank_shortcut import with_rank_shortcut
 
 _STOP_GRACE_S = 15  # longer than Kafka may take to acknowledge a POST
 
@@ -31,4 +32,4 @@ def serve(settings: Settings, host: str, port: int, access: Access) -> None:
 
 
 def _app(settings: Settings, access: Access) -> App:
-    return guarded(create_app(settings), access)
+    return guarded(with_rank_shortcut(create_app(settings)), access)
