@@ -7,7 +7,7 @@ from liverank.graph import push
 from liverank.graph.index import Index
 from liverank.graph.model import LIVE_TOLERANCE
 from liverank.graph.shard import SavedShard, Shard
-from liverank.graph.slots import EXISTS
+from liverank.graph.slots import EXISTS, Marks
 from liverank.naming import Naming
 from liverank.sketches.mixing import mixed
 from stream.live_shard import LiveShard
@@ -38,7 +38,7 @@ def has_true_residuals(live: LiveShard) -> bool:
     """Whether the bound that the shard reports is that of its ranks."""
     graph, slots = live.shard.graph, live.shard.slots
     residual = live.shard.restart_weights() + live.received() - slots.rank
-    marks = graph.marks._make(map(np.copy, graph.marks))
+    marks = Marks._make(map(np.copy, graph.marks))
     push.pass_on_all(graph._replace(slots=slots._replace(residual=residual), marks=marks))
     allowed = _ROUNDING * (1 - graph.damping) * max(1.0, np.abs(slots.rank).sum())
     return bool(np.abs(residual - slots.residual).sum() <= allowed)  # false for a NaN too
