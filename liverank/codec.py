@@ -17,7 +17,7 @@ from xxhash import xxh3_64_digest
 
 from liverank.errors import LiverankError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 _VERSION_BYTE = bytes([FORMAT_VERSION])
 _CHECK_BYTES = 4
 _MOST_REPEATED = 2**16  # so that a few bytes cannot ask for much memory

@@ -70,7 +70,7 @@ class Shard:
         return np.flatnonzero(self.slots.flags & (OWN | EXISTS) == EXISTS)
 
     def restart_weights(self) -> Floats:
-        weights = self._is_page() * self.graph.restart
+        weights: Floats = np.multiply(self._is_page(), self.graph.restart)
         weights[: len(self._seed_weights)] = self._seed_weights
         return weights
 
@@ -136,7 +136,8 @@ class Shard:
         return len(self.graph.links.target)
 
     def _owns(self, ids: Ids) -> Mask:
-        return self._is_held[ids % np.uint64(self.partitions)]
+        owned: Mask = self._is_held[ids % np.uint64(self.partitions)]
+        return owned
 
     def _is_page(self) -> Mask:
         is_page: Mask = self.slots.flags & (OWN | EXISTS) == OWN | EXISTS
