@@ -19,33 +19,34 @@ class Engine:
         self.shard = shard
         self._assembler = Assembler()
         self._slack = Slack()
-        self._resuming = False
 
     @property
     def busy(self) -> bool:
-        return self._resuming or self.shard.busy
+        return time.monotonic() >= self.due_at()
+
+    def due_at(self) -> float:
+        return 0.0 if self.shard.busy else self._slack.ends_at
 
     def step(self, log: Mapping[int, list[LogRecord]], exchange: Iterable[bytes]) -> list[tuple[int, bytes]]:
         """Applies all records first and refines in what time is left, so a burst loosens the bound and builds no lag.
 
         Returns records for the exchange topic.
         """
-        shard, deadline = self.shard, time.monotonic() + _SLICE_S
+        shard = self.shard
         for number, records in log.items():
             shard.partitions[number].read(records)
             shard.touch()
         for chunk in exchange:
             for message in decode_bundle(bundle) if (bundle := self._assembler.add(chunk)) else ():
                 shard.receive(message)
-        if self._resuming:
+        started = now = time.monotonic()
+        if self._slack.adjust(started, bool(log)):
             shard.resume()
         away: defaultdict[int, list[Message]] = defaultdict(list)
-        started = now = time.monotonic()
         while shard.busy:
-            started = now
             for receiver, message in shard.step(self._slack.value):
                 away[receiver].append(message)
-            if (now := time.monotonic()) >= deadline:
+            if (now := time.monotonic()) >= started + _SLICE_S:
                 break
-        self._resuming = self._slack.adjust(now, bool(log), now - started, at_rest=not shard.busy)
+        self._slack.spend(now, bool(log), now - started)
         return [(receiver, chunk) for receiver, messages in away.items() for chunk in chunks(encode(messages))]

@@ -7,6 +7,7 @@ whole array for each change, and drop a failed send.
 
 import asyncio
 import logging
+import sys
 import tempfile
 from collections import ChainMap
 from collections.abc import Awaitable, Mapping
@@ -36,6 +37,8 @@ from stream.traffic_loop import TrafficLoop
 from stream.vitals import Vitals
 
 log = logging.getLogger(__name__)
+
+_SWITCH_INTERVAL_S = 0.0005  # an event passes between three threads many times, and by default may wait 5 ms each time
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -111,6 +114,7 @@ class StreamApp(faust.App):
     async def on_first_start(self) -> None:
         """Runs before the consumer starts, so that the topics are there for it."""
         await super().on_first_start()
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
         kafka = await self._resources.enter_async_context(Kafka(self._service))
         graph = await open_graph(kafka, self._settings)
         store = await self._resources.enter_async_context(Store(self._service))

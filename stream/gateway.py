@@ -26,6 +26,7 @@ from liverank.monitoring.health import pulse
 from stream.screening import screen
 
 _RECORDS_PER_TURN = 20_000
+_TOP_UP_MS = 4
 _DELETE_INTERVAL_S = 3600
 _HAS_DELETED = "the gateway has deleted events"  # a note
 
@@ -66,7 +67,7 @@ class Gateway:
     async def _fetch(self, consumer: AIOKafkaConsumer) -> dict[TopicPartition, list[ConsumerRecord]]:
         while True:
             try:
-                return dict(await consumer.getmany(timeout_ms=500, max_records=_RECORDS_PER_TURN))
+                return await _freshest(consumer)
             except NoOffsetForPartitionError:
                 await self._begin(consumer)
             except OffsetOutOfRangeError as error:
@@ -141,6 +142,19 @@ class Gateway:
                 with suppress(CommitFailedError, IllegalStateError):
                     await consumer.commit(positions)
                     self._committed = positions
+
+
+async def _freshest(consumer: AIOKafkaConsumer) -> dict[TopicPartition, list[ConsumerRecord]]:
+    """What was fetched ahead is as old as the last turn, so what has come since is added to it."""
+    fetched = dict(await consumer.getmany(max_records=_RECORDS_PER_TURN))
+    if not fetched:
+        return dict(await consumer.getmany(timeout_ms=500, max_records=_RECORDS_PER_TURN))
+    if (room := _RECORDS_PER_TURN - sum(map(len, fetched.values()))) > 0:
+        with suppress(NoOffsetForPartitionError, OffsetOutOfRangeError):  # the next fetch meets it again
+            for place, more in (await consumer.getmany(*fetched, timeout_ms=_TOP_UP_MS, max_records=room)).items():
+                # A rebalance in between may have sent the consumer back.
+                fetched[place] = [record for record in fetched[place] if record.offset < more[0].offset] + more
+    return fetched
 
 
 async def _positions(consumer: AIOKafkaConsumer) -> dict[TopicPartition, int]:

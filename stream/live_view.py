@@ -1,5 +1,7 @@
 """Decides what to write to a live shard's tables in Redis, from what they were last seen to hold."""
 
+import time
+
 from liverank.codec import encode
 from liverank.view.layout import Keys, LiveHeader, decode_live_header
 from liverank.view.name_packer import NamePacker
@@ -7,7 +9,12 @@ from liverank.view.rank_packer import RankPacker
 from liverank.view.sketch_tables import LINKS
 from liverank.view.store import Write
 from stream.live_shard import LiveShard
+from stream.publisher import SMALL_MOVE
 from stream.sketch_table import SketchTable
+
+_FIELDS_AT_ONCE = 800
+_LEAST_SHARE = 1e-3
+_QUIET_S = 0.1
 
 
 class LiveView:
@@ -24,29 +31,42 @@ class LiveView:
         self._written: list[bytes] = []
         self._said: tuple[object, ...] = ()
         self._sequence = 0
+        self._offsets: list[int] = []
+        self._share, self._refreshed, self._quiet_at = 1.0, 0.0, 0.0
 
     @property
     def deferred(self) -> bool:
         return self._deferred and self.shard.can_publish
 
     def writes(self, instance: str, ignored_move: float) -> list[Write]:
-        """Ranks last, so that a reader who finds a rank finds its name. Link sketches wait with the small moves."""
+        """Ranks last, so that a reader who finds a rank finds its name. Link sketches wait with the small moves.
+
+        While events keep coming, small moves go out for a share of the buckets at a time, so that none waits long.
+        """
         if not self.shard.can_publish:
             return []
         writes = [table.write_over(self.stored[table.key]) for table in self._names]
-        for table, partition in () if ignored_move else self._links:
-            writes.append(table.write_over(self.stored[table.key], instance, partition.offset))
-        self._deferred = bool(ignored_move)
-        return [write for write in writes if write] + self._rank_writes(instance, ignored_move)
+        if (offsets := self.shard.offsets()) != self._offsets:
+            self._offsets, self._quiet_at = offsets, time.monotonic() + _QUIET_S
+        share = 0.0 if ignored_move else self._share if time.monotonic() < self._quiet_at else 1.0
+        self._refreshed, self._deferred = self._refreshed + share, share < 1
+        if self._refreshed >= 1:
+            self._refreshed = 0.0
+            for table, partition in self._links:
+                writes.append(table.write_over(self.stored[table.key], instance, partition.offset))
+        ranks = self._rank_writes(instance, 0.0 if share == 1 else ignored_move or SMALL_MOVE, share)
+        if share and ranks:
+            self._share = min(1, max(_LEAST_SHARE, share * _FIELDS_AT_ONCE / (1 + sum(len(w.fields) for w in ranks))))
+        return [write for write in writes if write] + ranks
 
-    def _rank_writes(self, instance: str, ignored_move: float) -> list[Write]:
+    def _rank_writes(self, instance: str, ignored_move: float, share: float) -> list[Write]:
         shard, ranks, offsets = self.shard, self._ranks, self.shard.offsets()
         stored = [self.stored[key] for key in self._keys]
         # A header other than the last one written means that a write was lost, or that Redis was.
         intact = stored == self._written
         if self._is_overtaken([decode_live_header(header) for header in stored[: 1 if intact else None] if header]):
             return []
-        tables, whole = ranks.pack_changes(not intact, ignored_move)
+        tables, whole = ranks.pack_changes(not intact, ignored_move, share)
         figures = (shard.outflow.residuals.total(), ranks.drift, ranks.moved, shard.exchanged())
         said = (instance, shard.epoch, offsets, figures, tables[0].summary)
         if said == self._said and not any(table.fields for table in tables):

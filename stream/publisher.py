@@ -12,7 +12,7 @@ from liverank.view.store import Store, Write
 log = logging.getLogger(__name__)
 
 # New pages and large moves go out at once. Small moves touch far more buckets, so they wait and go out together.
-_SMALL_MOVE = 0.02
+SMALL_MOVE = 0.02
 _REST_AFTER_LARGE = 1  # as multiples of the time that the writing took
 _REST_AFTER_ALL = 8
 _CHECK_INTERVAL_S = 1.0
@@ -81,7 +81,7 @@ class Publisher(Generic[View]):
         started = time.monotonic()
         everything = started >= self._all_at
         self.behind = False
-        writes = await asyncio.to_thread(self._prepare, 0.0 if everything else _SMALL_MOVE)
+        writes = await asyncio.to_thread(self._prepare, 0.0 if everything else SMALL_MOVE)
         for (view, write), header in zip(writes, await self._store.write([write for _, write in writes]), strict=True):
             view.stored[write.key] = header
             self.behind = self.behind or header != write.header

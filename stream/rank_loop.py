@@ -4,6 +4,7 @@ It saves nothing. After any loss a shard comes back from the newest base and the
 """
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -89,7 +90,7 @@ class RankLoop(Loop):
         return list(self._partitions) if self._engine and not self._engine.shard.ready else []
 
     def due_at(self) -> float:
-        return 0.0 if self._engine and self._engine.busy else self._publisher.due_at()
+        return min(self._publisher.due_at(), self._engine.due_at() if self._engine else math.inf)
 
     async def take_turn(self, arrived: dict[Place, list[LogRecord]]) -> None:
         if self._engine and time.monotonic() >= self._repair_at:

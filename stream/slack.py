@@ -1,8 +1,10 @@
-"""How much residual a worker leaves for later, so that its rounds stay short while events keep coming."""
+"""How much residual a worker leaves for later, so that refining does not hold up the events that keep coming."""
 
-_LONG_ROUND_S = 0.006
-_SHORT_ROUND_S = 0.004
-_QUIET_S = 0.1
+import math
+
+_SHARE = 0.25  # of the time, that refining may take meanwhile
+_WINDOW_S = 0.05
+_QUIET_S = 0.05
 _LEAST = 1e-5
 _MOST = 0.1  # well below the residual of 1 that gives a new page its first rank
 
@@ -12,17 +14,27 @@ class Slack:
 
     def __init__(self) -> None:
         self.value = 0.0
-        self._events_at = -_QUIET_S
+        self._events_at = self._window_at = -math.inf
+        self._spent_s = 0.0
 
-    def adjust(self, now: float, had_events: bool, round_s: float, at_rest: bool) -> bool:
-        """Call it after a step, with the time that its last round took. Returns whether the slack was lowered."""
+    @property
+    def ends_at(self) -> float:
+        """Unless more events come."""
+        return self._events_at + _QUIET_S if self.value else math.inf
+
+    def adjust(self, now: float, had_events: bool) -> bool:
+        """Call it before a step. Returns whether the slack was lowered."""
+        before = self.value
+        if now - self._events_at >= _QUIET_S and not had_events:
+            self.value = 0.0
+        elif (window_s := now - self._window_at) >= _WINDOW_S:
+            factor = min(max(self._spent_s / window_s / _SHARE, 0.5), 2)
+            self.value = min(max(before, _LEAST) * factor, _MOST) if before * factor > _LEAST or factor > 1 else 0.0
+            self._window_at, self._spent_s = now, 0.0
+        return self.value < before
+
+    def spend(self, now: float, had_events: bool, refining_s: float) -> None:
+        """Call it after the step."""
+        self._spent_s += refining_s
         if had_events:
             self._events_at = now
-        before = self.value
-        if now - self._events_at >= _QUIET_S:
-            self.value = 0.0
-        elif round_s > _LONG_ROUND_S and not at_rest:
-            self.value = min(max(1.5 * before, _LEAST), _MOST)
-        elif at_rest or round_s < _SHORT_ROUND_S:
-            self.value = before / 1.25 if before > _LEAST else 0.0
-        return self.value < before

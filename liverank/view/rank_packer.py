@@ -1,5 +1,6 @@
 """Packs a shard's ranks into buckets, and afterwards only the buckets in which a rank has moved."""
 
+import math
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -8,7 +9,7 @@ import numpy as np
 from liverank.arrays import Floats, Ids, Ints, Longs, Mask, padded
 from liverank.graph.shard import Shard
 from liverank.graph.slots import BLOCK, EXISTS, OWN, Graph, Sums, add_up, blocks_to_visit
-from liverank.kernel import kernel
+from liverank.kernel import inlined, kernel
 from liverank.ranking import NEGLIGIBLE_RANK
 from liverank.view.buckets import Buckets, bucket_of, cut_fields
 from liverank.view.layout import ENTRY, PEAKS_PER_FIELD, Field, Summary, peaks_field
@@ -41,6 +42,8 @@ class _Changed(NamedTuple):
     table_of: Longs
     bits: int
     buckets: Mask
+    first_refreshed: int
+    refreshed: int
 
 
 class _Figures(NamedTuple):
@@ -61,6 +64,7 @@ class RankPacker:
         table_of[list(self._shard.held)] = range(len(self._shard.held))
         self._buckets = Buckets(table_of)
         self._bucketed = self._bits = 0
+        self._turn = 0.0
         self._shown = _Shown(np.zeros(0), np.zeros(0, np.bool_), Sums(np.zeros(0), np.zeros(0)))
 
     @property
@@ -72,10 +76,11 @@ class RankPacker:
         (table,), _ = self.pack_changes(whole=True)
         return table
 
-    def pack_changes(self, whole: bool, ignored_move: float = 0.0) -> tuple[list[Packed], bool]:
+    def pack_changes(self, whole: bool, ignored_move: float = 0.0, refreshed: float = 0.0) -> tuple[list[Packed], bool]:
         """A table for each partition, and whether they are whole.
 
-        Leaves for later the ranks that have moved by less than the fraction `ignored_move`.
+        Leaves for later the ranks that have moved by less than the fraction `ignored_move`, except in the share
+        `refreshed` of the buckets, which take turns.
         """
         shard, buckets = self._shard, self._buckets
         self._take_new_slots()
@@ -84,7 +89,9 @@ class RankPacker:
             self._bits, self._run, whole = buckets.bits, min(PEAKS_PER_FIELD, 1 << buckets.bits), True
             self._by_bucket = _Figures(*np.zeros((4, count)))
             self._by_run = _Figures(*np.zeros((4, count // self._run)))
-        changed = _Changed(buckets.table_of, buckets.bits, np.full(count, whole))
+        turn = int(self._turn * count), math.ceil(refreshed * count)
+        self._turn = (self._turn + refreshed) % 1
+        changed = _Changed(buckets.table_of, buckets.bits, np.full(count, whole), *turn)
         self.moved += _show(shard.graph, shard.ids, self._shown, ignored_move, changed)
         fields = self._fields(np.flatnonzero(changed.buckets))
         return [*map(Packed, fields, self._summaries())], whole
@@ -128,6 +135,12 @@ class RankPacker:
         ]
 
 
+@inlined
+def _has_its_turn(id_: np.uint64, changed: _Changed) -> bool:
+    place = bucket_of(id_, changed.table_of, changed.bits) - changed.first_refreshed
+    return bool((place if place >= 0 else place + len(changed.buckets)) < changed.refreshed)
+
+
 @kernel
 def _show(graph: Graph, ids: Ids, shown: _Shown, ignored_move: float, changed: _Changed) -> float:
     """Copies ranks that have moved into `shown` and marks their buckets. Returns the L1 of what was copied."""
@@ -141,7 +154,8 @@ def _show(graph: Graph, ids: Ids, shown: _Shown, ignored_move: float, changed: _
             for slot in range(block * BLOCK, (block + 1) * BLOCK):
                 if slots.flags[slot] & OWN:
                     exists, rank = (slots.flags[slot] & EXISTS) != 0, max(slots.rank[slot], 0.0)
-                    if exists != shown.present[slot] or abs(rank - shown.rank[slot]) > ignored_move * rank:
+                    is_due = exists != shown.present[slot] or abs(rank - shown.rank[slot]) > ignored_move * rank
+                    if is_due or (changed.refreshed and rank != shown.rank[slot] and _has_its_turn(ids[slot], changed)):
                         copied += abs(rank - shown.rank[slot])
                         shown.rank[slot], shown.present[slot] = rank, exists
                         changed.buckets[bucket_of(ids[slot], changed.table_of, changed.bits)] = True

@@ -117,26 +117,31 @@ class Store:
 
     async def write(self, writes: Sequence[Write]) -> list[bytes | None]:
         """Makes the writes in order. Returns each table's header afterwards, which tells whether it took."""
-        pipeline, places = self.pipeline(), []
+        commands: list[Command] = []
+        places = []
         for key, expected, header, fields, replaces_all in writes:
             arguments = [expected or b"", header, len(fields)]
             if replaces_all:
                 staged = f"{key}:staged:{uuid4().hex}"
-                fill(pipeline, staged, fields, _STAGED_TTL_S)
-                pipeline.execute_command("EVAL", _WRITE, 2, key, staged, *arguments)
+                commands += *_filling(staged, fields, _STAGED_TTL_S), ("EVAL", _WRITE, 2, key, staged, *arguments)
             else:
-                pipeline.execute_command("EVAL", _WRITE, 1, key, *arguments, *chain.from_iterable(fields.items()))
-            places.append(len(pipeline) - 1)
-        replies = await self.execute(pipeline)
+                commands.append(("EVAL", _WRITE, 1, key, *arguments, *chain.from_iterable(fields.items())))
+            places.append(len(commands) - 1)
+        replies = await self.call(commands)
         return [replies[place] for place in places]
 
 
 def fill(pipeline: Pipeline, key: str, fields: dict[Field, bytes], ttl_s: int) -> None:
     """Writes a hash that goes by itself if its writer dies before putting it to use."""
+    for command in _filling(key, fields, ttl_s):
+        pipeline.execute_command(*command)
+
+
+def _filling(key: str, fields: dict[Field, bytes], ttl_s: int) -> Iterator[Command]:
     words = chain.from_iterable(fields.items())
     while part := list(islice(words, 2 * _FIELDS_PER_COMMAND)):
-        pipeline.execute_command("HSET", key, *part)
-        pipeline.expire(key, ttl_s)
+        yield "HSET", key, *part
+        yield "EXPIRE", key, ttl_s
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The commands that a cluster runs."""
 
 import math
+import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,8 @@ from liverank_cli.output import say
 
 if TYPE_CHECKING:
     from liverank.kafka.graphs import KafkaGraph
+
+_BATCH_NICENESS = 10  # on a shared machine, events and answers come first
 
 
 def init(settings: GraphSettings) -> None:
@@ -45,6 +48,7 @@ def batch_worker(
     """Run one worker of the batch layer."""
     if not 0 < capacity < math.inf:
         raise InputError(f"--capacity must be a number above 0, not {capacity}")
+    os.nice(_BATCH_NICENESS)
     begin("batch", settings, monitoring)
     from batch.worker import run_worker
     from liverank_cli.running import until_stopped

@@ -56,7 +56,9 @@ class Process:
                 cwd=child.directory,
                 pass_fds=inherited,
                 env=os.environ | child.environment,
-                start_new_session=True,  # the terminal's Ctrl-C would stop the servers before their clients
+                # The terminal's Ctrl-C would stop the servers before their clients. In a session of its own,
+                # a child's niceness would count for nothing, since Linux shares the processor out by sessions.
+                process_group=0,
             )
         self.pid = self._popen.pid
         self._write_pid()
