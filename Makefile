@@ -14,7 +14,7 @@ demo: install ## Run the whole service on a changing example graph
 	$(BIN)/liverank demo
 
 test: install .venv/.has-test ## Run the tests that need neither root nor system packages
-	$(BIN)/pytest --ignore=tests/system --numprocesses=3 --dist=loadfile
+	$(BIN)/pytest --ignore=tests/system --numprocesses=3 --dist=loadfile --durations=10
 
 test-system: install .venv/.has-test ## Run the tests that need them (.ci/run lists the packages)
 	$(BIN)/pytest tests/system

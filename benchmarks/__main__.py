@@ -5,6 +5,7 @@ in liverank's cache folder.
 """
 
 import argparse
+import compileall
 from pathlib import Path
 
 from benchmarks import events, rank_file, scale, service, solve
@@ -48,6 +49,8 @@ if __name__ == "__main__":
     given = parser.parse_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
+    for package in ("liverank", "liverank_cli", "stream", "batch", "serving"):
+        compileall.compile_dir(package, quiet=1)  # as pip has done for the peers
     for part in given.parts or PARTS:
         for name in given.graphs or PARTS[part]:
             run(part, Graph(name, given.data), given)

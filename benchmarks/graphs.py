@@ -100,7 +100,7 @@ class Graph:
             yield from (pl.DataFrame({"s": source, "t": target}) for source, target in generate(links))
         else:
             (path,) = (self._data / "graphs").glob(f"{name}.*")
-            yield _read(path)
+            yield _read(path)[name == "wikispeedia" :]  # that one has a header
 
 
 def _read(path: Path) -> pl.DataFrame:

@@ -34,4 +34,4 @@ async def count(events):
 
 
 app.finalize()
-faust.Worker(app, loop=loop, quiet=True, redirect_stdouts=False).execute_from_commandline()
+faust.Worker(app, loop=loop, loglevel="warning", quiet=True, redirect_stdouts=False).execute_from_commandline()

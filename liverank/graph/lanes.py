@@ -112,7 +112,7 @@ def _sweep(lane: _Lane, threshold: float) -> float:
                 count += np.uint64(is_due & (slots.flags[slot] & OWN))
             for place in range(count):
                 page = np.uint32(due[place])
-                spread(graph, page, absorb(graph, page), False)
+                spread(graph, page, absorb(graph, page), False)  # type: ignore[arg-type]
     return _sum(slots.residual)
 
 
