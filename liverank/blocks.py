@@ -10,7 +10,6 @@ import numpy as np
 from liverank.arrays import Bytes, Ids, Longs, select
 from liverank.codec import Decoder, Record, check_rows, encode
 from liverank.graph.changes import LISTED, Batch, Changes, Origin
-from liverank.hosts import host_links
 from liverank.limits import MAX_RECORD_BYTES
 from liverank.names import Names, rows_by_partition
 from liverank.record_checks import check_names
@@ -106,6 +105,8 @@ def _block_length(actions: Bytes) -> int:
 
 
 def _host_links_blocks(batch: Batch, partitions: int) -> list[list[bytes]]:
+    from liverank.hosts import host_links  # numba is slow to import, and the API has no use for it
+
     source_hosts, target_hosts = host_links(batch)
     return [
         [

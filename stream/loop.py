@@ -15,6 +15,7 @@ from liverank.monitoring.health import pulse
 
 # A turn takes all that has come. A limit on the count alone would cap the rate of small records, and build lag.
 _INBOX_BYTES = 64 * 2**20
+_SWAMPING_BYTES = 2**20
 _BYTES_PER_RECORD = 4096  # at the least
 
 Place = tuple[str, int]  # a topic and one of its partitions
@@ -49,6 +50,11 @@ class Loop(ABC):
 
     @abstractmethod
     async def take_turn(self, arrived: dict[Place, list[LogRecord]]) -> None: ...
+
+    @property
+    def is_swamped(self) -> bool:
+        """Whether much has come during this turn, as in a bulk load."""
+        return self._inbox_bytes >= _SWAMPING_BYTES
 
     async def put(self, arrival: Arrival) -> None:
         self._inbox.append(arrival)

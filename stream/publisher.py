@@ -38,7 +38,7 @@ class Publisher(Generic[View]):
         self._store, self._definition, self._shortest_rest_s = store, definition, shortest_rest_s
         self.views: dict[int, View] = {}
         self.behind = False  # whether the shards have changed since the last write
-        self._large_at = self._all_at = self._check_at = 0.0
+        self._large_at = self._all_at = self._check_at = self._overdue_at = 0.0
         self._failing = False
 
     def follow(self, views: dict[int, View]) -> None:
@@ -54,9 +54,9 @@ class Publisher(Generic[View]):
             return min(self._all_at, self._check_at)
         return self._check_at
 
-    async def publish_if_due(self) -> None:
+    async def publish_if_due(self, soon_outdated: bool = False) -> None:
         """All stays current in memory while Redis is away, and is written again when it is back."""
-        if time.monotonic() < self.due_at():
+        if time.monotonic() < max(self.due_at(), self._overdue_at if soon_outdated else 0):
             return
         try:
             if time.monotonic() >= self._check_at:
@@ -87,6 +87,7 @@ class Publisher(Generic[View]):
             self.behind = self.behind or header != write.header
         now = time.monotonic()
         self._large_at = now + max(self._shortest_rest_s, _REST_AFTER_LARGE * (now - started))
+        self._overdue_at = now + max(_CHECK_INTERVAL_S, _REST_AFTER_ALL * (now - started))
         if everything:
             self._all_at = now + min(_REST_AFTER_ALL * (now - started), _CHECK_INTERVAL_S)
 

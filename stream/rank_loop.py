@@ -109,7 +109,8 @@ class RankLoop(Loop):
         if self._engine and (arrived or self._engine.busy):
             outgoing = await asyncio.to_thread(self._engine.step, log, exchange)
             self._publisher.behind = True
-        await asyncio.gather(self._graph.kafka.send(topics.exchange, outgoing), self._publisher.publish_if_due())
+        publishing = self._publisher.publish_if_due(soon_outdated=self.is_swamped)
+        await asyncio.gather(self._graph.kafka.send(topics.exchange, outgoing), publishing)
 
     def _drive(self, shard: LiveShard | None) -> None:
         self._engine = Engine(shard) if shard else None

@@ -11,8 +11,8 @@ import numpy as np
 
 from liverank.arrays import Bytes, Ids, Ints, Longs
 from liverank.files.dialect import SPACES, Dialect
-from liverank.files.simd import LANES, bit_count, folded_product, lowest_bit, matches, word_at
 from liverank.kernel import inlined, kernel
+from liverank.simd import LANES, bit_count, folded_product, lowest_bit, matches, word_at
 
 PADDING = LANES  # the zeros that must follow a block
 ABSENT = -1  # the start of a field that its row is too short to have

@@ -3,9 +3,12 @@
 import numpy as np
 
 from liverank.arrays import Ids, Ints, padded
-from liverank.kernel import kernel
+from liverank.kernel import inlined, kernel
+from liverank.simd import prefetch
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)  # the keys of one partition agree in their low bits
+_AHEAD = 12  # rows
+_CACHED = 2**15  # places
 
 
 class Index:
@@ -34,13 +37,21 @@ class Index:
         _number(self._table, self._keys, 0, self.keys, np.empty(self.size, np.int32), 0)
 
 
+@inlined
+def _home(key: np.uint64, mask: int) -> np.int64:
+    return np.int64((key * _MIX) >> np.uint64(32)) & mask
+
+
 @kernel
 def _number(table: Ints, known: Ids, size: int, keys: Ids, numbers: Ints, first_row: int) -> tuple[int, int]:
     """Numbers keys from `first_row` until `known` is full. Returns the row that it stopped at, and the new size."""
     mask = len(table) - 1
     for row in range(first_row, len(keys)):
+        if row + 2 * _AHEAD < len(keys) and mask > _CACHED:
+            prefetch(table, _home(keys[row + 2 * _AHEAD], mask))
+            prefetch(known, table[_home(keys[row + _AHEAD], mask)] - 1)
         key = keys[row]
-        place = np.int64((key * _MIX) >> np.uint64(32)) & mask
+        place = _home(key, mask)
         while table[place] != 0 and known[table[place] - 1] != key:
             place = (place + 1) & mask
         if table[place] == 0:

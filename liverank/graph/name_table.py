@@ -7,8 +7,9 @@ import numpy as np
 from liverank.arrays import Bytes, Ids, Ints, Longs, Mask, with_room
 from liverank.errors import LiverankError
 from liverank.graph.index import Index
-from liverank.kernel import kernel
+from liverank.kernel import inlined, kernel
 from liverank.names import NAME_END, Names
+from liverank.simd import prefetch
 
 log = logging.getLogger(__name__)
 
@@ -77,8 +78,7 @@ def _store(text: Bytes, starts: Longs, known: int, numbers: Ints, new_text: Byte
     for row, number in enumerate(numbers):
         name = new_text[new_ends[row - 1] if row else 0 : new_ends[row]]
         if number == known:
-            for place, byte in enumerate(name):
-                text[starts[number] + place] = byte
+            _copy(name, text[starts[number] :])
             starts[number + 1] = starts[number] + len(name)
             known += 1
         else:
@@ -92,7 +92,13 @@ def _store(text: Bytes, starts: Longs, known: int, numbers: Ints, new_text: Byte
 @kernel
 def _gather(text: Bytes, starts: Longs, numbers: Ints, gathered: Bytes) -> None:
     end = 0
-    for number in numbers:
-        for byte in text[starts[number] : starts[number + 1]]:
-            gathered[end] = byte
-            end += 1
+    for place, number in enumerate(numbers):
+        prefetch(text, starts[numbers[min(place + 8, len(numbers) - 1)]])
+        _copy(text[starts[number] : starts[number + 1]], gathered[end:])
+        end += starts[number + 1] - starts[number]
+
+
+@inlined
+def _copy(name: Bytes, room: Bytes) -> None:
+    for place in range(len(name)):
+        room[place] = name[place]

@@ -8,6 +8,7 @@ from typing import Any
 
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
 
 LANES = 64
@@ -62,3 +63,18 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 @intrinsic
 def bit_count(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), lambda _c, builder, _s, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Asks for an item before it is needed. On a large graph, waiting for memory is most of the work."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        hints = [ir.IntType(32)(hint) for hint in (0, 3, 1)]  # for reading, to be kept close, and data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(item, cgutils.voidptr_t), *hints])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), build
