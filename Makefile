@@ -14,6 +14,7 @@ demo: install ## Run the whole service on a changing example graph
 	$(BIN)/liverank demo
 
 test: install .venv/.has-test ## Run the tests that need neither root nor system packages
+	$(BIN)/liverank compile
 	$(BIN)/pytest --ignore=tests/system --numprocesses=3 --dist=loadfile --durations=10
 
 test-system: install .venv/.has-test ## Run the tests that need them (.ci/run lists the packages)
@@ -58,4 +59,5 @@ $(BIN)/pip:
 # numba checks only a kernel's own file, so its cache would keep old copies of kernels inlined from other files.
 .venv/.fresh-kernels: $(shell find liverank -name '*.py') | $(BIN)/pip
 	@find liverank stream batch serving -name '*.nb[ic]' -delete
+	@$(BIN)/python -m compileall -q liverank liverank_cli stream batch serving
 	@touch $@

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 import igraph
@@ -20,7 +21,9 @@ def up(data, *arguments, said="liverank is up"):
     port, log = free_port(), data.with_suffix(".log")
     command = [*LIVERANK, "up", "--data", data, "--port", port, "--kafka-port", free_port(), *arguments]
     with log.open("w") as errors:
-        process = subprocess.Popen(list(map(str, command)), stderr=errors)
+        # Tests that a shell has put in the background would pass on to it that Ctrl-C is ignored.
+        heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        process = subprocess.Popen(list(map(str, command)), stderr=errors, preexec_fn=heeding)
     try:
         eventually(lambda: process.poll() is not None or said in log.read_text())
         assert process.poll() is None, log.read_text()
