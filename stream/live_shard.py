@@ -39,7 +39,7 @@ class LiveShard:
         self._peers = Peers(self.shard)
         self._relative = resting_residual(self.shard.graph.damping)
         self._log_ends = [0] * self.shard.partitions
-        self._touched = False
+        self._touched = self._doubted = False
 
     @property
     def epoch(self) -> int:
@@ -62,7 +62,12 @@ class LiveShard:
     def begin_epoch(self, epoch: int, log_ends: list[int]) -> None:
         self.outflow.begin_epoch(epoch)
         self._log_ends, self.superseded, self._touched = log_ends, False, True
+        self.ready, self._doubted = self.ready and not self._doubted, False
         self._peers.start_afresh()
+
+    def doubt(self) -> None:
+        """Makes it silent until it has claimed again, caught up with the log and heard from all the others."""
+        self.superseded = self._doubted = True
 
     def ask_again(self) -> None:
         self._peers.to_ask |= self._peers.out_of_step()
@@ -109,7 +114,7 @@ class LiveShard:
     @property
     def can_publish(self) -> bool:
         """Whether the figures are those of the present state."""
-        return self.ready and not self._touched
+        return self.ready and not self._touched and not self._doubted
 
     def offsets(self) -> list[int]:
         offsets = {number: partition.offset for number, partition in self.partitions.items()}

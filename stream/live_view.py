@@ -45,6 +45,9 @@ class LiveView:
         """
         if not self.shard.can_publish:
             return []
+        if self._has_lost_its_tables(instance):
+            self.shard.doubt()
+            return []
         writes = [table.write_over(self.stored[table.key]) for table in self._names]
         if (offsets := self.shard.offsets()) != self._offsets:
             self._offsets, self._quiet_at = offsets, time.monotonic() + _QUIET_S
@@ -78,6 +81,12 @@ class LiveView:
             Write(key, expected, header, table.fields, whole)
             for key, expected, header, table in zip(self._keys, stored, self._written, tables, strict=True)
         ]
+
+    def _has_lost_its_tables(self, instance: str) -> bool:
+        """In this epoch. Redis can then no longer say whether another worker has published newer ranks meanwhile."""
+        if not self._said or self._said[1] != self.shard.epoch:
+            return False
+        return self._said[0] != instance or any(self.stored[key] is None for key in self._keys)
 
     def _is_overtaken(self, headers: list[LiveHeader]) -> bool:
         """Answers never go back in time, so a recovering shard is silent until it has caught up."""

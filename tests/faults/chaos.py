@@ -10,10 +10,8 @@ _BUSY_POINTS = [point for point in STREAM + BATCH if point != "claims sent"]  # 
 
 
 def draw_round(rig, random):
-    server, empties_redis = _server_fault(rig, random)
-    # A worker that thaws just as Redis is emptied can publish what it last knew: see docs/guarantees.md.
-    steps = [server, _worker_fault(rig, random, "stream", STREAM, may_freeze=not empties_redis)]
-    steps.append(_worker_fault(rig, random, "batch", BATCH, may_freeze=True))
+    steps = [_server_fault(rig, random)]
+    steps += _worker_fault(rig, random, "stream", STREAM), _worker_fault(rig, random, "batch", BATCH)
     extras = [
         partial(faults.kill_api, rig),
         partial(faults.two_runs_at_once, rig),
@@ -23,11 +21,11 @@ def draw_round(rig, random):
     return steps + random.sample(extras, random.choice([1, 2]))
 
 
-def _worker_fault(rig, random, role, points, may_freeze):
+def _worker_fault(rig, random, role, points):
     roll = random.random()
     if roll < 0.1:
         return partial(faults.stop_worker, rig, role)
-    if roll < 0.35 and may_freeze:
+    if roll < 0.35:
         return partial(faults.freeze_at, rig, random.choice([point for point in points if point in _BUSY_POINTS]))
     return partial(faults.kill_at, rig, random.choice(points))
 
@@ -42,8 +40,7 @@ def _server_fault(rig, random):
         partial(faults.fill_redis, rig, point),
     ]
     emptying = [partial(fault, rig, point) for fault in (faults.kill_redis, faults.restore_redis, faults.empty_redis)]
-    chosen = random.choice(keeping + emptying)
-    return chosen, chosen in emptying
+    return random.choice(keeping + emptying)
 
 
 def describe(step):

@@ -175,3 +175,19 @@ def test_the_bound_holds_in_flight_and_the_shards_settle(seed):
     last = [seen[-1] for seen in simulation.published]
     assert all(header.offsets == list(map(len, simulation.log.records)) for header, _ in last)
     assert_ranks(*simulation.judge(last), 1e-3)
+
+
+def test_a_stale_shard_does_not_fill_an_emptied_redis():
+    simulation = Simulation(1, 1, Model())
+    simulation.add_event(0)
+    simulation.heal()
+    for _ in range(5):  # its successor has read and published these
+        simulation.add_event(0)
+    simulation.tables[0].clear()
+    for _ in range(3):
+        simulation.publish(0, faults=False)
+        simulation.repair(0)
+        simulation.step(0)
+    assert not simulation.tables[0]
+    simulation.heal()
+    assert simulation.published[0][-1][0].offsets == [len(simulation.log.records[0])]
