@@ -8,7 +8,7 @@ import argparse
 import compileall
 from pathlib import Path
 
-from benchmarks import events, rank_file, scale, service, solve
+from benchmarks import events, questions, rank_file, scale, screaming_frog, service, solve
 from benchmarks.graphs import Graph
 
 # Each with the graphs that it runs on by default. Nothing was tuned on wiki-Vote or web-10M.
@@ -17,6 +17,7 @@ PARTS = {
     "files": ["cnr-2000+urls", "cnr-2000", "web-10M+urls", "wikispeedia", "wiki-Vote"],
     "service": ["cnr-2000", "cnr-2000+urls"],
     "backlog": ["cnr-2000+urls"],
+    "export": ["cnr-2000+urls"],  # the graph is the one that `follow` takes
     "scale": ["web-10M", "web-100M", "star-2M", "chain-2M"],
 }
 _SMALL_BYTES = 10**7
@@ -33,6 +34,9 @@ def run(part: str, graph: Graph, given: argparse.Namespace) -> None:
         service.run(graph, given.stream_workers, given.batch_workers, graph.name == "cnr-2000" and given.engines)
     elif part == "backlog":
         events.backlog(graph, given.stream_workers)
+    elif part == "export":
+        screaming_frog.beside_pandas(given.rows)
+        questions.run(given.rows, graph)
     else:
         scale.run(graph, given.stream_workers, given.batch_workers)
 
@@ -44,6 +48,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder of the public data sets")
     parser.add_argument("--gap", type=Path, help="the program `pr` of the GAP benchmark suite")
     parser.add_argument("--engines", action=argparse.BooleanOptionalAction, default=True, help="run Pathway and Spark")
+    parser.add_argument("--rows", type=int, default=10_000_000, help="of the crawl export")
     parser.add_argument("--stream-workers", type=int, default=1)
     parser.add_argument("--batch-workers", type=int, default=2)
     given = parser.parse_args()

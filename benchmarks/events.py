@@ -28,13 +28,13 @@ def event(source: str, target: str, kind: str = "link") -> bytes:
     return json.dumps({"type": kind, "source": source, "target": target}).encode()
 
 
-async def send(kafka: str, events: Iterable[bytes], per_s: float = float("inf")) -> None:
+async def send(kafka: str, events: Iterable[bytes], per_s: float = float("inf"), topic: str = TOPIC) -> None:
     started = time.perf_counter()
     async with AIOKafkaProducer(bootstrap_servers=kafka, max_batch_size=500_000) as producer:
         for sent, value in enumerate(events):
             if sent % 10 == 0 and (early := started + sent / per_s - time.perf_counter()) > 0:
                 await asyncio.sleep(early)
-            await producer.send(TOPIC, value)
+            await producer.send(topic, value)
 
 
 def _background_load(kafka: str, pages: list[str]) -> None:

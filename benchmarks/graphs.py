@@ -1,8 +1,9 @@
 """The graphs that the benchmarks run on, as pairs of page numbers and as files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,15 @@ _CHUNK = 2_000_000
 _WORDS = ["news", "shop", "docs", "archive", "people", "research", "products", "blog", "events", "projects", "help"]
 
 Links = tuple[np.ndarray, np.ndarray]
+
+
+def cached(name: str, write: Callable[[IO[bytes]], None]) -> Path:
+    if not (path := CACHE / name).exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with (partial := path.with_suffix(".part")).open("wb") as file:
+            write(file)
+        partial.rename(path)
+    return path
 
 
 def rmat(links: int, seed: int = 1) -> Iterator[Links]:
@@ -75,14 +85,13 @@ class Graph:
     @cached_property
     def file(self) -> Path:
         """Tab-separated with no header or comments, so that every peer reads it its quickest way."""
-        if not (path := CACHE / f"{self.name}.tsv").exists():
-            CACHE.mkdir(parents=True, exist_ok=True)
-            with (partial := path.with_suffix(".part")).open("wb") as file:
-                for frame in self._frames():
-                    named = frame.select(s=url(pl.col("s")), t=url(pl.col("t"))) if "+urls" in self.name else frame
-                    named.write_csv(file, separator="\t", include_header=False, quote_style="never")
-            partial.rename(path)
-        return path
+
+        def write(file: IO[bytes]) -> None:
+            for frame in self._frames():
+                named = frame.select(s=url(pl.col("s")), t=url(pl.col("t"))) if "+urls" in self.name else frame
+                named.write_csv(file, separator="\t", include_header=False, quote_style="never")
+
+        return cached(f"{self.name}.tsv", write)
 
     @cached_property
     def numbered(self) -> tuple[pl.Series, Links]:

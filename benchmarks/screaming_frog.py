@@ -1,32 +1,22 @@
 """Ranks a generated Screaming Frog export with liverank and with pandas + igraph, each as a whole process.
 
-    python -m benchmarks.screaming_frog [--rows 10000000] [--runs 3] [--peers FOLDER] [--export FILE]
-
-The peers are installed in a virtual environment of their own. The export has the columns, quoting and mix of rows of a
-real "All Inlinks" export, and is ordered as that is, by destination.
+The export has the columns, quoting and mix of rows of a real "All Inlinks" export, and is ordered as that is, by
+destination.
 """
 
-import argparse
-import os
-import statistics
-import subprocess
-import sys
-import time
-import venv
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
-PEERS = ["pandas", "pyarrow", "igraph"]
+from benchmarks.graphs import cached
+from benchmarks.measure import LIVERANK, compare, in_turns, peer_command, read_ranks, true_error
+
 SITE = "https://www.example-shop.org"
 ROWS_PER_PAGE = 72
 MENU_PAGES = 20
-MOST_L1_GAP = 2e-6
 LINK_PATHS = {
     "Navigation": "//body/div[2]/header/div/nav/ul[@class='navbar-nav'][1]/li[2]/ul/li[{}]/a",
     "Footer": "//body/div[2]/footer/section[2]/div/div/div/div[@class='footer-links']/ul/li[{}]/a",
@@ -106,69 +96,23 @@ def export_rows(numbered: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return (rows.select(**columns) for rows in numbered.iter_slices(500_000))
 
 
-def write_export(path: Path, rows: int) -> None:
-    with path.open("wb") as file:
+def export_file(rows: int) -> Path:
+    def write(file):
         for at, part in enumerate(export_rows(numbered_rows(rows))):
             part.write_csv(file, include_header=not at, include_bom=not at, quote_style="always")
 
-
-def peers_python(folder: Path) -> Path:
-    if not (python := folder / "bin" / "python").exists():
-        venv.create(folder, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS], check=True)
-    return python
+    return cached(f"all_inlinks-{rows}.csv", write)
 
 
-def measured(command: list[str | Path]) -> tuple[float, float]:
-    """Seconds, and the peak of resident memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"{command} failed"
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def l1_gap(ours: Path, theirs: Path) -> float:
-    both = pl.read_csv(ours).join(pl.read_csv(theirs), on="page", how="full")
-    assert not any(both.null_count().row(0)), "the two have different pages"
-    return float((both["rank"] - both["rank_right"]).abs().sum())
-
-
-def compare(export: Path, python: Path, folder: Path, runs: int) -> None:
-    ours, theirs = folder / "liverank.csv", folder / "peer.csv"
-    commands = {
-        "liverank": [sys.executable, "-m", "liverank_cli", "rank", export, "--out", ours],
-        "pandas + igraph": [python, "-I", Path(__file__).with_name("screaming_frog_peer.py"), export, theirs],
-    }
-    # They take turns, after a first turn that fills the caches.
-    turns = [[measured(command) for command in commands.values()] for _ in range(1 + runs)][1:]
-    figures = [[statistics.median(figure) for figure in zip(*own, strict=True)] for own in zip(*turns, strict=True)]
-    for name, (seconds, megabytes) in zip(commands, figures, strict=True):
-        print(f"{name}: {seconds:.2f} s, {megabytes:,.0f} MB")
-    (seconds, megabytes), (peer_seconds, peer_megabytes) = figures
-    gap = l1_gap(ours, theirs)
-    print(
-        f"{peer_seconds / seconds:.1f}x as fast in 1/{peer_megabytes / megabytes:.1f} of the memory; L1 gap {gap:.1e}"
-    )
-    assert gap < MOST_L1_GAP, "the ranks differ"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--peers", type=Path, help="the peers' virtual environment, which is made if it is missing")
-    parser.add_argument("--export", type=Path, help="an export to use, which is generated if it is missing")
-    given = parser.parse_args()
-    with TemporaryDirectory(prefix="liverank-") as temporary:
-        export = given.export or Path(temporary, "all_inlinks.csv")
-        if not export.exists():
-            # In another process, since a child's peak memory starts from its parent's.
-            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                pool.submit(write_export, export, given.rows).result()
-        print(f"{export.name}: {export.stat().st_size / 1e6:,.0f} MB")
-        compare(export, peers_python(given.peers or Path(temporary, "peers")), Path(temporary), given.runs)
-
-
-if __name__ == "__main__":
-    main()
+def beside_pandas(rows: int, runs: int = 3) -> None:
+    """The peer solves with igraph, so its ranks are the exact ones."""
+    export = export_file(rows)
+    with TemporaryDirectory() as folder:
+        ours, theirs = Path(folder, "liverank.csv"), Path(folder, "peer.csv")
+        commands = {
+            "liverank": [*LIVERANK, "rank", export, "--out", ours],
+            "pandas + igraph": peer_command("screaming_frog", export, theirs),
+        }
+        own, peer = in_turns(commands, runs)
+        error = true_error(read_ranks(ours), read_ranks(theirs).rename({"rank": "exact"}))
+    compare(f"an export of {rows:,} rows, {export.stat().st_size / 1e6:,.0f} MB", own._replace(error=error), peer)

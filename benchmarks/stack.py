@@ -40,6 +40,9 @@ class Stack:
         serve = [*LIVERANK, "serve", "--port", str(self.port)]
         supervisor.start(Child("api", serve, service.environment(), lambda: is_listening(self.port)))
 
+    def start(self, *arguments: str) -> None:
+        self._supervisor.start(Child(arguments[0], [*LIVERANK, *arguments], self.service.environment()))
+
     def start_workers(self, layer: str, count: int) -> None:
         """Returns once all of them hold partitions."""
         command, environment = [*LIVERANK, layer, "worker"], self.service.environment()
@@ -70,7 +73,7 @@ class Stack:
     def _processes(self) -> Iterator[tuple[str, psutil.Process]]:
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.NoSuchProcess):
-                command = " ".join(child.cmdline())
+                command = " ".join(child.cmdline()).replace("multiprocessing.spawn", " serve ")
                 yield from ((kind, child) for kind, sign in _KINDS.items() if sign in command)
 
     def request(self, method: str, path: str, body: object = None) -> tuple[int, Any]:

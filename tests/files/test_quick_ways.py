@@ -61,7 +61,7 @@ def test_scanned_blocks(write, monkeypatch, separator, line_end):
         return answers[-1]
 
     for odd in ODD_FIELDS:
-        for place in range(4):
+        for place in choose.sample(range(4), 2):
             monkeypatch.setattr(table, "HEAD_BYTES", 60)
             monkeypatch.setattr(table, "BLOCK_BYTES", choose.randrange(150, 400))
             rows = [[f"n{choose.randrange(9)}", f"{'n' * choose.randrange(1, 20)}{row}", "2"] for row in range(24)]

@@ -1,4 +1,4 @@
-"""The `site` profile of an export, with pandas and igraph at their best: `screaming_frog_peer.py EXPORT OUT`.
+"""The `site` profile of an export, with pandas and igraph at their best: `screaming_frog.py EXPORT OUT`.
 
 It does less than liverank: it trusts the file, leaves URLs as they are written, and expects no loop of redirects.
 """
