@@ -16,7 +16,7 @@ _MANY_NAMES = 2_000
 
 
 def _signed(link: Link | OutLink) -> float:
-    return -link.weight if link.nofollow else link.weight
+    return -abs(link.weight) if link.nofollow else abs(link.weight)  # JSON has a -0
 
 
 def _encoded(names: Iterable[Name]) -> list[bytes]:

@@ -28,6 +28,8 @@ def with_rank_shortcut(app: Litestar) -> App:
             view, (found,) = await app.state.backend.lookups.ranks([page], None)
         except UnavailableError as error:
             return await send_problem(send, 503, str(error), [(b"retry-after", b"1")])
+        except Exception:
+            return await app(scope, receive, send)  # the handler meets it again, and reports it
         if found.rank is None or found.score is None:
             return await send_problem(send, 404, f"the graph has no page {found.page!r}")
         body = _encode(Rank(found.page, found.rank, found.score, **about(view)))

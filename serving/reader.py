@@ -84,7 +84,7 @@ class Reader:
         keys, instance = self.store.keys, self.store.instance
         if (state := (instance, registration, pointer, headers)) == self._state:
             return self._views
-        self._state, self._views, self._partitions = state, Views(), 0
+        self._state, self._views, self._partitions = (), Views(), 0
         if registration:
             graph = decode_registration(registration)
             self._partitions = graph.partitions
@@ -96,6 +96,7 @@ class Reader:
                 batch_view(last, keys) if last and last.instance == instance else None,
                 last,
             )
+        self._state = state
         return self._views
 
     def _why_no_view(self, layer: Layer | None) -> str:

@@ -62,7 +62,7 @@ class LiveShard:
     def begin_epoch(self, epoch: int, log_ends: list[int]) -> None:
         self.outflow.begin_epoch(epoch)
         self._log_ends, self.superseded, self._touched = log_ends, False, True
-        self.ready, self._doubted = self.ready and not self._doubted, False
+        self.ready = self._doubted = False  # what it holds from the others may be from before it was stalled
         self._peers.start_afresh()
 
     def doubt(self) -> None:

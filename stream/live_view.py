@@ -13,7 +13,8 @@ from stream.publisher import SMALL_MOVE
 from stream.sketch_table import SketchTable
 
 _FIELDS_AT_ONCE = 800
-_LEAST_SHARE = 1e-3
+_LONGEST_CYCLE_S = 5.0
+_LINKS_INTERVAL_S = 1.0
 _QUIET_S = 0.1
 
 
@@ -32,7 +33,8 @@ class LiveView:
         self._said: tuple[object, ...] = ()
         self._sequence = 0
         self._offsets: list[int] = []
-        self._share, self._refreshed, self._quiet_at = 1.0, 0.0, 0.0
+        self._share = 1.0
+        self._refreshed_at = self._quiet_at = self._links_at = 0.0
 
     @property
     def deferred(self) -> bool:
@@ -49,18 +51,24 @@ class LiveView:
             self.shard.doubt()
             return []
         writes = [table.write_over(self.stored[table.key]) for table in self._names]
+        now = time.monotonic()
         if (offsets := self.shard.offsets()) != self._offsets:
-            self._offsets, self._quiet_at = offsets, time.monotonic() + _QUIET_S
-        share = 0.0 if ignored_move else self._share if time.monotonic() < self._quiet_at else 1.0
-        self._refreshed, self._deferred = self._refreshed + share, share < 1
-        if self._refreshed >= 1:
-            self._refreshed = 0.0
+            self._offsets, self._quiet_at = offsets, now + _QUIET_S
+        share = 0.0 if ignored_move else self._next_share(now)
+        self._deferred = share < 1
+        if share == 1 or (share and now >= self._links_at):
+            self._links_at = now + _LINKS_INTERVAL_S
             for table, partition in self._links:
                 writes.append(table.write_over(self.stored[table.key], instance, partition.offset))
         ranks = self._rank_writes(instance, 0.0 if share == 1 else ignored_move or SMALL_MOVE, share)
         if share and ranks:
-            self._share = min(1, max(_LEAST_SHARE, share * _FIELDS_AT_ONCE / (1 + sum(len(w.fields) for w in ranks))))
+            self._share = share * _FIELDS_AT_ONCE / (1 + sum(len(write.fields) for write in ranks))
         return [write for write in writes if write] + ranks
+
+    def _next_share(self, now: float) -> float:
+        """Large moves alone may fill a write, so the share also has a floor that grows with time."""
+        least, self._refreshed_at = (now - self._refreshed_at) / _LONGEST_CYCLE_S, now
+        return min(1.0, max(self._share, least)) if now < self._quiet_at else 1.0
 
     def _rank_writes(self, instance: str, ignored_move: float, share: float) -> list[Write]:
         shard, ranks, offsets = self.shard, self._ranks, self.shard.offsets()

@@ -101,3 +101,8 @@ def test_two_names_with_one_id_are_reported(caplog):
         assert not caplog.text
         table.add(Names.of(ids, [b"first and more"]))
     assert "b'first' and b'first and more' have the same id" in caplog.text
+
+
+def test_only_nofollow_gives_a_weight_its_sign():
+    events = [link("a", "b", -0.0), link("a", "c", -0.0) | {"nofollow": True}]
+    assert np.signbit(rows_of(events).batch().changes.weight).tolist() == [False, True]

@@ -1,9 +1,11 @@
 """Live shards on a hostile network: any mix of their published figures must bound the true error."""
 
 import copy
+import itertools
 import os
 import random
 from collections import defaultdict, deque
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from liverank.names import page_id
 from liverank.partition import Partition
 from liverank.view.bound import bounded_offsets, live_bound
 from liverank.view.layout import ENTRY, Keys, decode_live_header
+from stream import live_view
 from stream.live_shard import LiveShard
 from stream.live_view import LiveView
 from stream.messages import decode_bundle
@@ -151,13 +154,16 @@ class Simulation:
                 self.publish(number, faults=False)
             shards = [view.shard for view in self.views]
             caught_up = all(shards[n].partitions[n].offset == len(self.log.records[n]) for n in numbers)
-            if caught_up and not any(self.wires.values()) and not any(s.busy or s.superseded for s in shards):
+            is_pending = any(view.deferred or view.shard.busy or view.shard.superseded for view in self.views)
+            if caught_up and not any(self.wires.values()) and not is_pending:
                 return
         pytest.fail("the shards never came to rest")
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SIMULATIONS", 16))))
-def test_the_bound_holds_in_flight_and_the_shards_settle(seed):
+def test_the_bound_holds_in_flight_and_the_shards_settle(seed, monkeypatch):
+    monkeypatch.setattr(live_view, "time", SimpleNamespace(monotonic=itertools.count(100, 0.02).__next__))
+    monkeypatch.setattr(live_view, "_FIELDS_AT_ONCE", 1 if seed % 3 else 800)  # so that small moves go in slices
     model = Model([0.85, 0.3][seed % 2], {"p0": 1.0, "p5": 0.5} if seed % 4 == 3 else {})
     simulation = Simulation(seed, [2, 3, 4, 1, 5][seed % 5], model)
     actions = {"add_event": 2, "read_log": 14, "step": 40, "deliver": 30, "publish": 20, "repair": 6}
@@ -191,3 +197,24 @@ def test_a_stale_shard_does_not_fill_an_emptied_redis():
     assert not simulation.tables[0]
     simulation.heal()
     assert simulation.published[0][-1][0].offsets == [len(simulation.log.records[0])]
+
+
+def test_a_shard_that_claims_again_is_silent_until_it_has_heard_the_others():
+    simulation = Simulation(1, 2, Model())
+    simulation.start([0]), simulation.start([1]), simulation.heal()
+    simulation.claim(0), simulation.step(0)
+    assert not simulation.views[0].shard.can_publish
+    simulation.heal()
+    assert simulation.views[0].shard.can_publish
+
+
+def test_small_moves_go_out_even_while_large_ones_fill_every_write(monkeypatch):
+    monkeypatch.setattr(live_view, "time", SimpleNamespace(monotonic=itertools.count(100, 0.5).__next__))
+    monkeypatch.setattr(live_view, "_FIELDS_AT_ONCE", 1e-9)
+    simulation, shares = Simulation(1, 1, Model()), []
+    ranks = simulation.views[0]._ranks
+    pack = ranks.pack_changes
+    ranks.pack_changes = lambda *arguments: shares.append(arguments[2]) or pack(*arguments)
+    for _ in range(20):
+        simulation.add_event(0), simulation.read_log(0), simulation.step(0), simulation.publish(0, faults=False)
+    assert min(shares) == pytest.approx(0.1)
