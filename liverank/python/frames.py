@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ def _from_pandas(column: Any) -> pl.Series:
     if getattr(column.dtype, "storage", None) == "pyarrow":
         return pl.Series(column)
     if column.dtype != "category":
-        with suppress(TypeError, UnicodeError):  # all are strings, as a rule
+        with suppress(TypeError, ValueError):  # all are strings, as a rule
             return pl.Series(np.asarray(column, object).tolist(), dtype=pl.String)
     try:
         codes, distinct = column.factorize()  # so that each distinct value is converted once
@@ -102,6 +103,10 @@ def _from_objects(values: list[Any]) -> pl.Series:
             return pl.Series(values, dtype=pl.String)
         except UnicodeError as error:
             raise InputError(f"a name is not valid Unicode: {error}") from None
+    if kinds & {bool, np.bool_} and all(isinstance(value, bool | np.bool_) or _is_gap(value) for value in values):
+        return pl.Series([None if _is_gap(value) else bool(value) for value in values], dtype=pl.Boolean)
+    if Decimal in kinds:  # as databases give numbers
+        return _from_objects([_number(value) if type(value) is Decimal else value for value in values])
     if bool in kinds or not all(issubclass(kind, str | int | float | np.number) for kind in kinds):
         return pl.Series(values, dtype=pl.Object)  # which is refused if the column is used
     if all(issubclass(kind, int | np.integer) for kind in kinds):
@@ -110,7 +115,16 @@ def _from_objects(values: list[Any]) -> pl.Series:
             return integers
     elif not any(issubclass(kind, str) for kind in kinds):
         return pl.Series(values, dtype=pl.Float64, strict=False, nan_to_null=True)
-    return pl.Series([None if value is None or value != value else str(value) for value in values], dtype=pl.String)
+    return pl.Series([None if _is_gap(value) else str(value) for value in values], dtype=pl.String)
+
+
+def _number(value: Decimal) -> int | float:
+    """A whole one may be a long id, which must not pass through a float."""
+    return int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
+
+
+def _is_gap(value: object) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and value != value)
 
 
 def _whole(column: pl.Series) -> pl.Series:

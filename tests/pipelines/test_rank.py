@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from decimal import Decimal
 
 import networkx as nx
 import numpy as np
@@ -20,6 +21,7 @@ choose = random.Random(2)
 ROWS = [(choose.randrange(-5, 60), choose.randrange(80), choose.choice([0, 1, 2.5])) for _ in range(300)]
 SOURCES, TARGETS, WEIGHTS = map(list, zip(*ROWS, strict=True))
 COLUMNS = ["source", "target", "weight"]
+PAGE = "http://a.test/"
 SEEDS = {SOURCES[0]: 3, TARGETS[1]: 0.5}
 
 
@@ -39,6 +41,7 @@ def inputs(sources, targets):
     yield (pd.DataFrame(columns, index=range(len(ROWS), 0, -1)),), {}
     yield (pd.DataFrame(columns).convert_dtypes(),), {}
     yield (pd.DataFrame(columns, dtype=object),), {}
+    yield (pd.DataFrame(columns | {"weight": list(map(Decimal, WEIGHTS))}),), {}
     yield (odd,), {"source": 1, "target": 0, "weight": 2}
 
 
@@ -58,6 +61,25 @@ def test_one_array_of_rows_and_ignored_weights():
     check(liverank.rank(ROWS, weight=None), unweighted)
     check(liverank.rank(pd.DataFrame(ROWS, columns=COLUMNS), weight=None), unweighted)
     check(liverank.rank(pd.DataFrame(ROWS)[[0, 1]]), unweighted)
+
+
+@pytest.fixture
+def export(tmp_path):
+    path = tmp_path / "inlinks.csv"
+    path.write_text(
+        "Type,Source,Destination,Follow,Target,Link Position,Clicks\n"
+        "Hyperlink,http://a.test/,http://a.test/x,true,_blank,Footer,3\n"
+        "Hyperlink,http://a.test/,http://a.test/y,,,Content,1\n"
+        "Hyperlink,http://a.test/y,http://a.test/,false,,Content,1\n"
+        "Image,http://a.test/x,http://a.test/logo.png,true,,Header,1\n"
+    )
+    return path
+
+
+@pytest.mark.parametrize("how", [{}, {"dtype_backend": "numpy_nullable"}, {"dtype": "category"}, {"dtype": str}])
+def test_an_export_with_a_blank_under_follow_as_pandas_reads_it(export, how):
+    expected = Replay([link(PAGE, PAGE + "x"), link(PAGE, PAGE + "y"), link(PAGE + "y", PAGE) | {"nofollow": True}])
+    check(liverank.rank(pd.read_csv(export, **how)), expected.ranks())
 
 
 def test_the_quick_way_for_strings_gives_what_the_readers_give():
