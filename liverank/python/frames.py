@@ -10,9 +10,12 @@ import numpy as np
 import polars as pl
 
 from liverank.errors import InputError
+from liverank.files import screaming_frog
 from liverank.files.edge_header import known_columns
+from liverank.files.parquet import FrameTable
 
 ROLES = ("source", "target", "weight")
+_SAMPLE_ROWS = 100
 _EXACT_BITS = {pl.Float32: 24, pl.Float64: 53}
 
 
@@ -22,9 +25,23 @@ def is_instance(value: object, module: str, kind: str) -> bool:
     return isinstance(found, type) and isinstance(value, found)
 
 
+def is_frame(value: object) -> bool:
+    return isinstance(value, pl.DataFrame | pl.LazyFrame) or is_instance(value, "pandas", "DataFrame")
+
+
+def is_export(frame: Any) -> bool:
+    return screaming_frog.is_export(FrameTable(from_frame(frame.head(_SAMPLE_ROWS), {}).lazy()))
+
+
+def column_numbers(frame: Any, chosen: Mapping[str, Hashable | None]) -> dict[str, int]:
+    """From 1, as the flags for a file count them."""
+    labels = _labels(frame)
+    return {role: _place(labels, role, label) + 1 for role, label in chosen.items() if label is not None}
+
+
 def from_frame(frame: Any, chosen: Mapping[str, Hashable | None]) -> pl.DataFrame:
     """Each chosen column takes the name of its role, in place of any that has such a name. None only drops those."""
-    labels = frame.collect_schema().names() if isinstance(frame, pl.LazyFrame) else list(frame.columns)
+    labels = _labels(frame)
     names = [str(label) for label in labels]
     if len(set(names)) < len(names):
         raise InputError(f"the frame has two columns of the same name, among {labels}")
@@ -32,8 +49,8 @@ def from_frame(frame: Any, chosen: Mapping[str, Hashable | None]) -> pl.DataFram
     if "source" in chosen and "target" in chosen:
         kept = {names[at]: labels[at] for role in ("weight", "type") for at in known_columns(names, role)}
     for role, label in chosen.items():
-        if label is not None and (not isinstance(label, Hashable) or label not in labels):
-            raise InputError(f"{role}={label!r:.60}: there is no such column among {labels}")
+        if label is not None:
+            _place(labels, role, label)
         kept.pop(str(label), None)
         while rivals := known_columns(list(kept), role):
             del kept[list(kept)[rivals[0]]]
@@ -63,6 +80,16 @@ def columns_of_rows(rows: Iterable[Any]) -> list[Any]:
             raise InputError(f"{shape}, and row {number} is {row!r:.60}")
     ends = [[row[0] for row in rows], [row[1] for row in rows]]
     return [*ends, [row[2] if len(row) > 2 else 1 for row in rows]] if any(len(row) > 2 for row in rows) else ends
+
+
+def _labels(frame: Any) -> list[Any]:
+    return frame.collect_schema().names() if isinstance(frame, pl.LazyFrame) else list(frame.columns)
+
+
+def _place(labels: list[Any], role: str, label: object) -> int:
+    if not isinstance(label, Hashable) or label not in labels:
+        raise InputError(f"{role}={label!r:.60}: there is no such column among {labels}")
+    return labels.index(label)
 
 
 def _series(values: Any, name: str) -> pl.Series:

@@ -90,6 +90,10 @@ def rank(
         if targets is not None or chosen.keys() - {"weight"} or options != Options():
             raise InputError("with a graph or a matrix, no option that reads links applies but `weight`")
         return _rank_graph(links, "weight" if weight is ... else weight, solving)
+    if chosen and targets is None and frames.is_frame(links) and format != "edges" and frames.is_export(links):
+        # An export is told by the names of its columns, so they must not be renamed for their roles.
+        columns = _columns(frames.column_numbers(links, chosen), None)
+        return solving.read(Inputs([frames.from_frame(links, {})], replace(options, columns=columns)))
     frame = _frame(links, targets, chosen)
     if options == Options() and (numbered := plain_links(frame)):
         return solving.numbered(numbered)
@@ -124,8 +128,7 @@ def _columns(chosen: Mapping[str, Any], header: bool | None) -> Columns:
 
 
 def _frame(links: Any, targets: Any, chosen: Mapping[str, Any]) -> pl.DataFrame:
-    is_frame = isinstance(links, pl.DataFrame | pl.LazyFrame) or frames.is_instance(links, "pandas", "DataFrame")
-    if is_frame and targets is None:
+    if frames.is_frame(links) and targets is None:
         return frames.from_frame(links, chosen)
     if isinstance(links, Mapping) or not isinstance(links, Iterable):
         raise InputError(f"links must be a path, a frame, rows, arrays or a graph, not {type(links).__name__}")

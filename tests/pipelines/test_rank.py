@@ -82,6 +82,16 @@ def test_an_export_with_a_blank_under_follow_as_pandas_reads_it(export, how):
     check(liverank.rank(pd.read_csv(export, **how)), expected.ranks())
 
 
+@pytest.mark.parametrize("read", [pd.read_csv, pl.scan_csv])
+@pytest.mark.parametrize(
+    "chosen", [{"source": "Source", "target": "Destination"}, {"target": "Destination"}, {"weight": "Clicks"}]
+)
+def test_an_export_stays_one_when_its_columns_are_named(export, read, chosen):
+    ranks = liverank.rank(read(export), **chosen, position_weight=True)
+    footer = link(PAGE, PAGE + "x", 0.3 if "weight" in chosen else 0.1)
+    check(ranks, Replay([footer, link(PAGE, PAGE + "y"), link(PAGE + "y", PAGE) | {"nofollow": True}]).ranks())
+
+
 def test_the_quick_way_for_strings_gives_what_the_readers_give():
     names = ["HTTP://A.test/x#top", "http://a.test/x", "http://a.test", "007", "7", " 7", "é"]
     frame = pl.DataFrame([(names[s % 7], names[t % 7], float(w)) for s, t, w in ROWS[:30]], COLUMNS, orient="row")
