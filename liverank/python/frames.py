@@ -43,8 +43,7 @@ def from_frame(frame: Any, chosen: Mapping[str, Hashable | None]) -> pl.DataFram
     """Each chosen column takes the name of its role, in place of any that has such a name. None only drops those."""
     labels = _labels(frame)
     names = [str(label) for label in labels]
-    if len(set(names)) < len(names):
-        raise InputError(f"the frame has two columns of the same name, among {labels}")
+    _check_distinct(labels)
     kept = dict(zip(names, labels, strict=True))
     if "source" in chosen and "target" in chosen:
         kept = {names[at]: labels[at] for role in ("weight", "type") for at in known_columns(names, role)}
@@ -58,6 +57,11 @@ def from_frame(frame: Any, chosen: Mapping[str, Hashable | None]) -> pl.DataFram
     if isinstance(frame, pl.LazyFrame):
         frame = frame.select(pl.nth(labels.index(label)) for label in set(kept.values())).collect()
     return pl.DataFrame({name: _series(frame[label], name) for name, label in kept.items()})
+
+
+def from_arrow_table(table: Any) -> pl.DataFrame:
+    _check_distinct(table.column_names)
+    return pl.DataFrame({name: _from_arrow(table[name]) for name in table.column_names})
 
 
 def from_columns(*columns: Any) -> pl.DataFrame:
@@ -86,6 +90,11 @@ def _labels(frame: Any) -> list[Any]:
     return frame.collect_schema().names() if isinstance(frame, pl.LazyFrame) else list(frame.columns)
 
 
+def _check_distinct(labels: list[Any]) -> None:
+    if len(set(map(str, labels))) < len(labels):
+        raise InputError(f"the frame has two columns of the same name, among {labels}")
+
+
 def _place(labels: list[Any], role: str, label: object) -> int:
     if not isinstance(label, Hashable) or label not in labels:
         raise InputError(f"{role}={label!r:.60}: there is no such column among {labels}")
@@ -101,6 +110,8 @@ def _series(values: Any, name: str) -> pl.Series:
         raise InputError(f"the {name}s must be an array of one dimension, not {values!r:.60}")
     elif isinstance(values, np.ndarray) and values.dtype.kind in "iufb":
         column = pl.Series(values)
+    elif is_instance(values, "pyarrow", "Array") or is_instance(values, "pyarrow", "ChunkedArray"):
+        column = _from_arrow(values)
     else:
         column = _from_objects(values.tolist() if hasattr(values, "tolist") else list(values))
     return _whole(column)
@@ -110,7 +121,7 @@ def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
         return pl.Series(column.to_numpy(), nan_to_null=True)
     if getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.Series(column)
+        return _from_arrow(column)
     if column.dtype != "category":
         with suppress(TypeError, ValueError):  # all are strings, as a rule
             return pl.Series(np.asarray(column, object).tolist(), dtype=pl.String)
@@ -120,6 +131,13 @@ def _from_pandas(column: Any) -> pl.Series:
         return _from_objects(column.tolist())
     values = _from_objects(distinct.tolist())
     return values.append(pl.Series([None], dtype=values.dtype)).gather(codes)  # a missing value has the code -1
+
+
+def _from_arrow(column: Any) -> pl.Series:
+    try:
+        return pl.Series(column)
+    except pl.exceptions.PolarsError:  # a type that Polars lacks, which is refused only if the column is used
+        return pl.Series(list(column), dtype=pl.Object)
 
 
 def _from_objects(values: list[Any]) -> pl.Series:

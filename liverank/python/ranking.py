@@ -86,6 +86,8 @@ def rank(
     chosen |= {} if weight is ... else {"weight": weight}
     if targets is None and (paths := _paths(links)):
         return solving.read(Inputs(paths, replace(options, columns=_columns(chosen, header))))
+    if frames.is_instance(links, "pyarrow", "Table"):
+        links = frames.from_arrow_table(links)
     if frames.is_instance(links, "networkx", "Graph") or hasattr(links, "tocsr"):
         if targets is not None or chosen.keys() - {"weight"} or options != Options():
             raise InputError("with a graph or a matrix, no option that reads links applies but `weight`")
