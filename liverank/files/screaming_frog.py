@@ -35,7 +35,7 @@ _FOLLOW = dict.fromkeys(["", "true", "vrai", "wahr", "verdadero", "yes", "oui", 
 _FOLLOW |= dict.fromkeys(["false", "faux", "falsch", "falso", "no", "non", "0", "nofollow"], -1)
 
 
-def _columns(names: list[str]) -> dict[str, int]:
+def export_columns(names: list[str]) -> dict[str, int]:
     places = list(enumerate(map(key, names)))[::-1]
     return {role: at for role, pattern in _COLUMNS.items() for at, name in places if re.fullmatch(pattern, name)}
 
@@ -46,7 +46,7 @@ def _kind(name: str) -> int:
 
 def is_export(table: Table) -> bool:
     """Also with most of its columns deleted."""
-    picks = _columns(table.names or [])
+    picks = export_columns(table.names or [])
     if not {"source", "target"} <= set(picks):
         return False
 
@@ -61,7 +61,7 @@ class Export(LinkTable):
     noun = "hyperlink"
 
     def __init__(self, table: Table, flags: Mapping[str, str], positions: Mapping[str, float] | None) -> None:
-        picks = _columns(table.names or []) | flagged_columns(table, flags)
+        picks = export_columns(table.names or []) | flagged_columns(table, flags)
         if not {"source", "target"} <= set(picks):
             raise FileError("this export has no Source and Destination columns; name them with --source and --target")
         if positions is None:

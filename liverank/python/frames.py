@@ -30,7 +30,12 @@ def is_frame(value: object) -> bool:
 
 
 def is_export(frame: Any) -> bool:
-    return screaming_frog.is_export(FrameTable(from_frame(frame.head(_SAMPLE_ROWS), {}).lazy()))
+    """Converts only the columns that tell, since the others may hold anything."""
+    labels, top = _labels(frame), frame.head(_SAMPLE_ROWS)
+    _check_distinct(labels)
+    telling = [labels[at] for at in screaming_frog.export_columns(list(map(str, labels))).values()]
+    top = top.select(telling) if isinstance(top, pl.LazyFrame) else top[telling]
+    return bool(telling) and screaming_frog.is_export(FrameTable(from_frame(top, {}).lazy()))
 
 
 def column_numbers(frame: Any, chosen: Mapping[str, Hashable | None]) -> dict[str, int]:

@@ -33,6 +33,7 @@ def check(ranks, expected):
 def inputs(sources, targets):
     columns = {"to": targets, "weight": WEIGHTS, "from": sources}
     odd = pd.DataFrame({0: targets, 1: sources, 2: WEIGHTS, "source": [[]] * len(ROWS), "weight": 9})
+    odd["anchor"] = pd.Series(["\ud800"] * len(ROWS), dtype=object)
     yield (list(zip(sources, targets, WEIGHTS, strict=True)),), {}
     yield (sources, targets), {"weight": WEIGHTS}
     yield (np.array(sources), pd.Series(targets, dtype="category")), {"weight": np.array(WEIGHTS)}
