@@ -23,6 +23,7 @@ from liverank.kafka.bases import load_partitions, write_base
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Finished, Started, record_run
 from liverank.partition import LogRecord, Partition
+from liverank.together import together
 from liverank.view.layout import BatchPointer, Progress
 from liverank.view.rank_packer import Packed, RankPacker
 from liverank.view.store import Store
@@ -80,7 +81,7 @@ class Attempt:
     async def _save(self, partition: Partition, packed: Packed) -> Receipt:
         await asyncio.to_thread(partition.drop_unused_names, self.number)
         saving = write_base(self.graph, partition), write_table(self.store, partition, self.number, packed)
-        return Receipt(*await asyncio.gather(*saving))
+        return Receipt(*await together(*saving))
 
     async def _finish(self, solution: Solution, receipts: list[Receipt]) -> None:
         graph, started = self.graph, self.started

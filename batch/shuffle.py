@@ -17,6 +17,7 @@ from liverank.codec import Decoder, encode
 from liverank.errors import UnavailableError
 from liverank.kafka.chunks import Assembler
 from liverank.kafka.graphs import KafkaGraph
+from liverank.together import together
 
 _CHUNKS_IN_FLIGHT = 8
 _ROUND_DEADLINE_S = 1800  # a dead worker is noticed far sooner, by its group
@@ -50,7 +51,7 @@ class Shuffle:
         bundles = [{sender: blocks[sender][receiver] for sender in blocks} for receiver in range(self.partitions)]
         own = {number: bundles[number] for number in self.numbers}
         sends = [self._send(receiver, bundle) for receiver, bundle in enumerate(bundles) if receiver not in own]
-        await asyncio.gather(self._receive(kind, own), *sends)
+        await together(self._receive(kind, own), *sends)
         return {number: [bundle[sender] for sender in range(self.partitions)] for number, bundle in own.items()}
 
     async def share(self, kind: type[Block], blocks: Mapping[int, Block]) -> list[Block]:

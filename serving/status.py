@@ -12,6 +12,7 @@ from liverank.kafka.dead_letters import kept_offsets
 from liverank.kafka.graphs import Ends, KafkaGraph
 from liverank.kafka.members import list_members
 from liverank.kafka.runs import Runs, read_runs
+from liverank.together import together
 from liverank.view.layout import Progress, decode_progress
 from serving.answers import BatchRun, Status, Worker
 from serving.crawl.census import read_crawl
@@ -74,7 +75,7 @@ async def _ask_kafka(graph: KafkaGraph, status: Status) -> tuple[Runs, Ends, Pla
     status.following = await list_followed(graph)
     status.lag += sum(each.lag for each in status.following if each.workers)
     ends = await graph.ends()
-    runs, members, dead, plan = await asyncio.gather(
+    runs, members, dead, plan = await together(
         read_runs(graph), list_members(graph), kept_offsets(graph), read_plan(graph)
     )
     status.workers = [Worker(each.name, each.role, each.capacity, each.partitions) for each in members]

@@ -28,6 +28,7 @@ from liverank.kafka.topics import Topics
 from liverank.monitoring.health import watched
 from liverank.partition import LogRecord
 from liverank.settings import Service, Settings
+from liverank.together import together
 from liverank.view.store import Store
 from stream.gateway import Gateway
 from stream.loop import Arrival, Loop
@@ -144,7 +145,7 @@ class StreamApp(faust.App):
     async def _assigned(self, *_: Any, **__: Any) -> None:
         numbers = {place.partition for place in self.consumer.assignment()}
         generation = self.consumer_generation_id
-        await self._or_crash(asyncio.gather(*(loop.assign(numbers, generation) for loop in self.loops)))
+        await self._or_crash(together(*(loop.assign(numbers, generation) for loop in self.loops)))
         log.info("holding partitions %s", sorted(numbers))
 
     async def _or_crash(self, work: Awaitable[object]) -> None:

@@ -18,6 +18,7 @@ from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.restored import awaits_restored_base
 from liverank.kafka.runs import read_runs
 from liverank.partition import Partition
+from liverank.together import together
 from liverank.view.store import Store
 from stream.caretaker import Caretaker
 from stream.engine import Engine
@@ -48,7 +49,7 @@ class RankLoop(Loop):
         return self._engine.shard if self._engine and self.generation is not None else None
 
     async def run(self) -> None:
-        await asyncio.gather(super().run(), self._caretaker.run())
+        await together(super().run(), self._caretaker.run())
 
     @asynccontextmanager
     async def paused(self) -> AsyncIterator[None]:
@@ -110,7 +111,7 @@ class RankLoop(Loop):
             outgoing = await asyncio.to_thread(self._engine.step, log, exchange)
             self._publisher.behind = True
         publishing = self._publisher.publish_if_due(soon_outdated=self.is_swamped)
-        await asyncio.gather(self._graph.kafka.send(topics.exchange, outgoing), publishing)
+        await together(self._graph.kafka.send(topics.exchange, outgoing), publishing)
 
     def _drive(self, shard: LiveShard | None) -> None:
         self._engine = Engine(shard) if shard else None
