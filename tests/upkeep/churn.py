@@ -55,8 +55,11 @@ def redis_sizes(cluster):
     redis, keys = cluster.redis, Keys(cluster.graph)
     lasting = [key for key in redis.scan_iter(keys.prefix + "*", 1000) if not 0 <= redis.ttl(key) <= 60]
     names = (redis.hget(key, "header") for key in lasting if key.endswith(b"}:names"))
+    sizes = {key: redis.memory_usage(key, samples=0) or 0 for key in lasting}
+    sketches = sum(size for key, size in sizes.items() if key.endswith(b"}:links"))
     return {
-        "Redis memory": sum(redis.memory_usage(key, samples=0) or 0 for key in lasting),
+        "Redis memory": sum(sizes.values()) - sketches,
+        "Redis sketches": sketches,
         "Redis keys": len(lasting),
         "Redis names": sum(decode_names_header(header).count for header in names if header),
     }
@@ -94,8 +97,9 @@ class TopicSizes:
 
 # What is kept of a page that has gone, by design: the time of its removal (for 30 days) and its bits in the filter of
 # pages seen. Workers hold both in arrays with room to grow, the batch layer while it also encodes them, and there are
-# two or three bases. A service that kept names too would need over 200 bytes, and over 30 in Redis.
-BYTES_PER_REMOVAL = {"stream memory": 120, "batch memory": 160, "topic bases": 100, "Redis memory": 12}
+# two or three bases. The filter grows in steps, each of four times the last. A service that kept names too would need
+# over 200 bytes.
+BYTES_PER_REMOVAL = {"stream memory": 120, "batch memory": 160, "topic bases": 100, "Redis sketches": 24}
 # The log waits for a trim. The others go by age: after 7 days, a day, and 6 hours (by compaction).
 AGEING = {"topic log", "topic events", "topic claims", "topic ranks"}
 _NOISE = 0.2  # of a size
