@@ -16,7 +16,7 @@ from liverank_cli.output import say
 if TYPE_CHECKING:
     from liverank.kafka.graphs import KafkaGraph
 
-_BATCH_NICENESS = 10  # on a shared machine, events and answers come first
+_BATCH_NICENESS = 5  # on a shared machine, events and answers come first
 
 
 def init(settings: GraphSettings) -> None:

@@ -26,7 +26,8 @@ def test_a_kill_after_every_step_of_every_commit_order(own_servers):
 
 
 def test_the_timeouts_as_shipped(own_servers):
-    with Rig(own_servers, stream=1, timeouts=SHIPPED) as rig:
+    # Faust leaves each worker up to its share rounded up, so of four partitions a third worker might get none.
+    with Rig(own_servers, stream=1, partitions=6, timeouts=SHIPPED) as rig:
         added = [rig.add_worker("stream") for _ in range(2)]
         eventually(lambda: len(rig.holders("stream")) == 3, PATIENCE_S)
         faults.together(lambda: faults.freeze_at(rig, "changes sent"), lambda: faults.freeze_at(rig, "view written"))
