@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks import events, questions, rank_file, scale, screaming_frog, service, solve
 from benchmarks.graphs import Graph
 
-# Each with the graphs that it runs on by default. Nothing was tuned on wiki-Vote or web-10M.
+# Each with the graphs that it runs on by default. Nothing was tuned on wiki-Vote.
 PARTS = {
     "solve": ["cnr-2000", "rmat-16M", "web-10M"],
     "files": ["cnr-2000+urls", "cnr-2000", "web-10M+urls", "wikispeedia", "wiki-Vote"],

@@ -29,7 +29,7 @@ async def count(events):
         counts[event["type"]] += 1
         started, done = started or time.perf_counter(), done + 1
         if done % 1000 == 0 and (taken := time.perf_counter() - started) > float(seconds):
-            os.write(1, f"{done / taken}\n".encode())
+            os.write(1, f"\n{done / taken}\n".encode())  # after what Faust's spinner has written
             os._exit(0)
 
 
