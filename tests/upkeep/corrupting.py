@@ -7,6 +7,7 @@ import numpy as np
 
 from liverank.graph.changes import Changes
 from liverank_cli.main import main
+from stream.messages import Update
 from stream.rank_loop import RankLoop
 
 
@@ -16,17 +17,17 @@ def rank(live):
 
 
 def link(live):
-    """A link that the log never had, with all the figures true to it."""
-    source, target = live.shard.ids[live.shard.pages()[:2]].reshape(2, 1)
-    live.shard.apply(Changes.links(source, target, np.array([99.0])))
+    """A heavy self-link that the log never had, with all the figures true to it."""
+    page = live.shard.ids[[live.shard.slots.out_count.argmax()]]
+    live.shard.apply(Changes.links(page, page, np.array([99.0])))
 
 
 def inflow(live):
-    """A wrong value from another worker, which nothing within this one contradicts."""
+    """A wrong value from another worker, for a page that it gives nothing: no later update replaces it."""
     (held,) = live._peers.inflows.values()
-    entries = np.flatnonzero(held._present)[:1].astype(np.int32)
+    page = np.setdiff1d(live.shard.ids[live.shard.pages()], held._index.keys[held._present[: held._index.size]])[:1]
     size = held.size
-    held._set(entries, np.array([50.0]))
+    held.apply(Update(held.sender, (), held.sequence, held.log_offsets, held.received, False, page, np.array([50.0])))
     held.size = size
 
 

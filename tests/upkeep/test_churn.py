@@ -20,18 +20,22 @@ WAITING_FOR_A_WORKER = {"Redis names", "Redis memory", "topic exchange"}  # whic
 def cluster(servers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
     with Cluster(servers, folder, "--partitions", 2) as cluster:
-        cluster.order, cluster.monitor, cluster.churn = folder / "corruption", free_port(), Churn(PAGES)
+        cluster.order, cluster.churn = folder / "corruption", Churn(PAGES)
+        cluster.monitors = [str(free_port()), str(free_port())]
         corrupting = {"program": [sys.executable, "-m", "tests.upkeep.corrupting"]}
-        environment = {"CORRUPTION": str(cluster.order), "LIVERANK_MONITOR_PORT": str(cluster.monitor)}
+        environment = {"CORRUPTION": str(cluster.order), "LIVERANK_MONITOR_PORT": cluster.monitors[0]}
         cluster.watched = cluster.start("stream", "worker", environment=environment, **corrupting)
-        cluster.await_workers([cluster.watched, cluster.start("stream", "worker")])
+        other = cluster.start("stream", "worker", environment={"LIVERANK_MONITOR_PORT": cluster.monitors[1]})
+        cluster.await_workers([cluster.watched, other])
         yield cluster
 
 
-def reloads(cluster, reason):
-    families = text_string_to_metric_families(httpx.get(f"http://127.0.0.1:{cluster.monitor}/metrics").text)
-    (samples,) = (family.samples for family in families if family.name == "liverank_shard_reloads")
-    return next(sample.value for sample in samples if sample.labels["reason"] == reason)
+def reloads(cluster, reason=None):
+    """Of both workers, since either may be the first to see that the ranks are wrong."""
+    texts = [httpx.get(f"http://127.0.0.1:{port}/metrics", timeout=60).text for port in cluster.monitors]
+    samples = [sample for text in texts for family in text_string_to_metric_families(text) for sample in family.samples]
+    counts = [sample for sample in samples if sample.name == "liverank_shard_reloads_total"]
+    return sum(count.value for count in counts if reason in (None, count.labels["reason"]))
 
 
 def watched_share(cluster):
@@ -70,13 +74,20 @@ def test_nothing_but_the_log_grows_and_a_healthy_shard_passes_its_audit(cluster)
 
 @pytest.mark.parametrize("way", ["rank", "link", "inflow"])
 def test_a_corrupted_shard_is_loaded_again(cluster, way):
-    before, expected = reloads(cluster, "audit"), cluster.churn.ranks()
-    cluster.order.with_suffix(".new").write_text(way)
-    cluster.order.with_suffix(".new").rename(cluster.order)
-    eventually(lambda: not cluster.order.exists())
-    eventually(lambda: reloads(cluster, "audit") > before or distance(cluster.export(layer="live")[0], expected) > 1e-3)
-    cluster.run_batch()
-    eventually(lambda: reloads(cluster, "audit") == before + 1)
+    audits, expected = reloads(cluster, "audit"), cluster.churn.ranks()
+
+    def is_caught():
+        """Shedding dead pages may mend the fault by the way, and then it is made again."""
+        before = reloads(cluster)
+        cluster.order.with_suffix(".new").write_text(way)
+        cluster.order.with_suffix(".new").rename(cluster.order)
+        eventually(lambda: not cluster.order.exists())
+        eventually(lambda: reloads(cluster) > before or distance(cluster.export(layer="live")[0], expected) > 1e-3)
+        cluster.run_batch()
+        eventually(lambda: reloads(cluster) > before)
+        return reloads(cluster, "audit") > audits
+
+    eventually(is_caught)
     assert_live_ranks(cluster)
 
 
