@@ -9,7 +9,7 @@ COPY pyproject.toml ./
 RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
     > requirements.txt && pip install -r requirements.txt
 
-COPY README.md ./
+COPY README.md LICENSE ./
 COPY liverank liverank
 COPY liverank_cli liverank_cli
 COPY stream stream
