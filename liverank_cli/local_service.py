@@ -62,6 +62,7 @@ def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
         supervisor.start(*_children(service, settings, layout, address))
         host = f"[{layout.host}]" if ":" in layout.host else layout.host
         say(f"liverank is up at http://{host}:{layout.port} with the graph {service.graph}. Ctrl-C stops it.")
+        say(f"The dashboard is at http://{host}:{layout.port}/")
         say(f"Kafka is at {service.kafka}, and events go to the topic liverank.{service.graph}.events.")
         say(f"Logs are in {settings.folder / 'logs'}. Each worker's begins with the address of its metrics.")
         running.callback(say, "Stopping.")

@@ -3,72 +3,88 @@
 import atexit
 import gc
 import sys
-from typing import Any
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
 
 from liverank.errors import InputError, LiverankError
-from liverank_cli.commands import (
-    crawl,
-    files,
-    local,
-    pipelines,
-    processes,
-    questions,
-    sketches,
-    suggest,
-    survey,
-    survey_plan,
-    upkeep,
-)
-from liverank_cli.options import with_option_groups
+from liverank_cli.options import Commands, with_option_groups
 from liverank_cli.output import printable
+from liverank_cli.parsing import CrawlGroup, PairsCommand
+
+# In the order of `--help`.
+_MODULES = (
+    *("files", "local", "questions", "survey", "survey_plan", "sketches", "suggest"),
+    *("crawl", "pipelines", "upkeep", "processes"),
+)
+_GROUPS = {
+    "seeds": "Named seed sets, for trust or topic ranks beside the plain ones.",
+    "crawl": "Crawl from URLs, as in `crawl URL...`, or run a crawler worker.",
+    "stream": "The speed layer.",
+    "batch": "The batch layer.",
+}
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """Typer builds every command that it knows, so a run that names one leaves out the others, and their imports."""
+    commands: Commands = {}
+    for listed in _listed_commands():
+        if only in listed:
+            return _assemble({only: listed[only]}, add_completion=False)
+        commands |= listed
+    return _assemble(commands, add_completion=True)
+
+
+def _listed_commands() -> Iterator[Commands]:
+    return (import_module(f"liverank_cli.commands.{name}").COMMANDS for name in _MODULES)
+
+
+def _assemble(commands: Commands, add_completion: bool) -> typer.Typer:
+    app = _group("PageRank that is always current.", add_completion=add_completion, callback=_common_flags)
+    groups = {"": app}
+    for full_name, function in commands.items():
+        group, _, name = full_name.rpartition(" ")
+        if group not in groups:
+            groups[group] = _group(
+                _GROUPS[group], short_help=_GROUPS[group], cls=CrawlGroup if group == "crawl" else None
+            )
+            app.add_typer(groups[group], name=group)
+        summary = (function.__doc__ or "").partition("\n")[0]  # or the list of commands cuts it short
+        register = groups[group].command(name, short_help=summary, cls=PairsCommand if name == "what-if" else None)
+        register(with_option_groups(function))
+    return app
 
 
 def _group(summary: str, **more: Any) -> typer.Typer:
     return typer.Typer(
-        help=summary,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        **more,
+        help=summary, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, **more
     )
 
 
-app = _group("PageRank that is always current.")
-groups = {
-    "": app,
-    "stream": _group("The speed layer."),
-    "batch": _group("The batch layer."),
-    "seeds": _group("Named seed sets, for trust or topic ranks beside the plain ones."),
-    "crawl": _group("Crawl from URLs, as in `crawl URL...`, or run a crawler worker.", cls=crawl.CrawlGroup),
-}
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
 
-for module in (files, local, questions, survey, survey_plan, sketches, suggest, crawl, pipelines, upkeep, processes):
-    for full_name, function in module.COMMANDS.items():
-        group, _, name = full_name.rpartition(" ")
-        groups[group].command(name, cls=survey.PairsCommand if name == "what-if" else None)(
-            with_option_groups(function)
-        )
-for name in ("seeds", "crawl", "stream", "batch"):
-    app.add_typer(groups[name], name=name)
+        print("liverank", version("liverank"))
+        raise typer.Exit
 
 
-def _start_quickly() -> None:
-    """Typer builds every command that it knows, and the collector keeps searching the libraries, even at exit."""
-    if named := [command for command in app.registered_commands if [command.name] == sys.argv[1:2]]:
-        app.registered_commands, app.registered_groups = named, []
-        app.callback()(lambda: None)  # so that it stays a group
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+def _common_flags(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
-    _start_quickly()
+    gc.set_threshold(50_000)  # the collector would keep searching the libraries, even at exit
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="liverank")
+        build_app(*sys.argv[1:2])(prog_name="liverank")
     except (LiverankError, OSError) as error:
         lines = (printable(line) for line in str(error).split("\n"))
         print("liverank:", "\n".join(lines), file=sys.stderr)

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -10,13 +9,15 @@ import typer
 from msgspec.structs import replace
 
 from liverank.kafka.security import KafkaSecurity
-from liverank.settings import PREFIX, Settings
-from liverank_cli.secret_flags import may_be_secret
+from liverank.settings import Settings
+from liverank_cli.secret_flags import hide, may_be_secret, variable_of
 
 
 def option(name: str, summary: str, **more: Any) -> Any:
-    variable = PREFIX + name.partition("/")[0].upper().replace("-", "_")
-    return typer.Option(f"--{name}", help=summary, envvar=variable, **may_be_secret(f"--{name}", variable), **more)
+    flag = f"--{name}"
+    return typer.Option(
+        flag, help=summary, envvar=variable_of(flag), callback=hide if may_be_secret(flag) else None, **more
+    )
 
 
 Commands = dict[str, Callable[..., None]]  # by name, as in "batch run"
@@ -93,17 +94,6 @@ def _graph_settings(
 
 
 GraphSettings = Annotated[Settings, _graph_settings]
-
-
-@dataclass(frozen=True)
-class ColumnFlags:
-    source: Annotated[str | None, option("source", "The column of linking pages: its name or number.")] = None
-    target: Annotated[str | None, option("target", "The column of linked pages.")] = None
-    weight: Annotated[str | None, option("weight", "The column of weights.")] = None
-    header: Annotated[bool | None, option("header/--no-header", "Whether the first row names the columns.")] = None
-
-
-Columns = Annotated[ColumnFlags, ColumnFlags]
 
 
 def with_option_groups(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -2,8 +2,12 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
+
+if TYPE_CHECKING:
+    from liverank.moves import Move
 
 
 def say(message: str) -> None:
@@ -30,3 +34,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def ranks_table(ranks: Iterable[tuple[str, float, float]], first: int = 1) -> str:
     rows = ((str(place), f"{rank:.6g}", f"{score:.1f}", page) for place, (page, rank, score) in enumerate(ranks, first))
     return table(("#", "rank", "score", "page"), rows)
+
+
+def rank_text(rank: float | None) -> str:
+    return "-" if rank is None else f"{rank:.6g}"
+
+
+def moves_table(level: str, gainers: "list[Move]", losers: "list[Move]") -> str:
+    def row(move: "Move") -> tuple[str, ...]:
+        share = f"{100 * move.change / move.before:+.4g}%" if move.before else "new" if move.before is None else "-"
+        return f"{move.change:+.3g}", share, rank_text(move.before), rank_text(move.after), move.page
+
+    return table(("change", "by", "before", "after", level), map(row, gainers + losers))

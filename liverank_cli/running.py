@@ -20,10 +20,14 @@ def with_backend(settings: Settings, work: Callable[[Backend], Awaitable[Result]
         async with Backend(settings) as backend:
             return await work(backend)
 
+    return run_quietly(run())
+
+
+def run_quietly(work: Coroutine[Any, Any, Result]) -> Result:
     clients = logging.getLogger("aiokafka")
     clients.setLevel(logging.CRITICAL)  # what matters of it ends up in an error
     try:
-        return uvloop.run(run())
+        return uvloop.run(work)
     finally:
         clients.setLevel(logging.NOTSET)
 

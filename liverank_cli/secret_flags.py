@@ -3,24 +3,24 @@
 import os
 import re
 import sys
-from typing import Any
 
 import typer
 
+from liverank.settings import PREFIX
+
 _SECRET_ENDINGS = ("token", "password")
 _URL_WITH_PASSWORD = re.compile(r"://.*(@|password=)")
-_variables: dict[str, str] = {}  # by flag
 
 
-def may_be_secret(flag: str, variable: str) -> dict[str, Any]:
-    """What the declaration of an option needs for that."""
-    if not flag.endswith(_SECRET_ENDINGS) and flag not in ("--redis", "--archive"):
-        return {}
-    _variables[flag] = variable
-    return {"callback": _hide}
+def may_be_secret(flag: str) -> bool:
+    return flag.startswith("--") and (flag.endswith(_SECRET_ENDINGS) or flag in ("--redis", "--archive"))
 
 
-def _hide(value: str | None, context: typer.Context) -> str | None:
+def variable_of(flag: str) -> str:
+    return PREFIX + flag.removeprefix("--").partition("/")[0].upper().replace("-", "_")
+
+
+def hide(value: str | None, context: typer.Context) -> str | None:
     """Becomes the same command, in the same process, with its secrets in their variables."""
     words, secrets = split_secrets(sys.orig_argv)
     if value in secrets.values() and not context.resilient_parsing:
@@ -34,12 +34,12 @@ def split_secrets(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
         flag, joined, value = word.partition("=")
         if word == "--":
             words += [word, *rest]
-        elif flag not in _variables:
+        elif not may_be_secret(flag):
             words.append(word)
         else:
             value = value if joined else next(rest, "")
             if (value and flag.endswith(_SECRET_ENDINGS)) or _URL_WITH_PASSWORD.search(value):
-                secrets[_variables[flag]] = value
+                secrets[variable_of(flag)] = value
             else:
                 words += [flag, value]
     return words, secrets

@@ -3,10 +3,9 @@
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperGroup
 
 from liverank.crawler.policy import REGION_PATTERN, Policy, Scope, State
 from liverank.errors import InputError
@@ -21,11 +20,6 @@ Archive = Annotated[
     str | None, option("archive", "A folder or fsspec URL for the WARC files.", show_default="DATA/archive/GRAPH")
 ]
 Contact = Annotated[str | None, option("contact", "A URL or address where sites can reach you, for the user agent.")]
-
-
-class CrawlGroup(TyperGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, args if not args or args[0] in self.commands else ["start", *args])
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,11 @@
 
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
-
-import typer
+from typing import Annotated
 
 from liverank.errors import InputError
 from liverank.graph.model import BATCH_TOLERANCE, DEFAULT_DAMPING, Model
 from liverank_cli.options import (
-    Columns,
     Commands,
     Damping,
     GraphSettings,
@@ -20,74 +17,23 @@ from liverank_cli.options import (
     Timeout,
     option,
 )
-from liverank_cli.output import print_json, ranks_table, say
+from liverank_cli.output import moves_table, print_json, ranks_table, say
+from liverank_cli.parsing import pairs
+from liverank_cli.reading import FILES_AND_LOGS, LinkFiles, Reading, Site
 
-if TYPE_CHECKING:
-    from liverank.files.inputs import Options
-
-FILES = typer.Argument(
-    help="Edge lists, crawl exports, events, web archives or their folders, and for ingest logs. - is standard input.",
-    exists=True,
-    allow_dash=True,
-)
-Files = Annotated[list[Path], FILES]
-Site = Annotated[str | None, option("site", "The site that access logs are from.", metavar="URL")]
-Profile = Annotated[
-    Literal["raw", "site", "web"] | None,
-    option("profile", "Which links count.", show_default="raw for edge lists, site for crawls"),
-]
-Format = Annotated[
-    Literal["edges", "screaming-frog", "clickstream", "vertices", "events", "warc", "access-log", "queries"] | None,
-    option("format", "What the files hold.", show_default="told by their content"),
-]
-Level = Annotated[Literal["page", "host", "domain"], option("level", "Take the graph of pages, hosts or domains.")]
-PositionWeight = Annotated[bool, option("position-weight", "Let an export's navigation and footer links count less.")]
-Position = Annotated[
-    list[str] | None,
-    option("position", "One position's weight, as in footer=0.05. Implies --position-weight.", metavar="NAME=WEIGHT"),
-]
-Sheet = Annotated[str | None, option("sheet", "The sheet to read in a workbook.", metavar="NAME")]
-
-
-def _reading(
-    columns: Columns,
-    profile: Profile = None,
-    format: Format = None,
-    level: Level = "page",
-    position_weight: PositionWeight = False,
-    position: Position = None,
-    sheet: Sheet = None,
-) -> "Options":
-    from liverank.files import edges
-    from liverank.files.inputs import Options
-    from liverank.files.positions import parse_positions
-
-    positions = parse_positions(position or ()) if position or position_weight else None
-    return Options(
-        edges.Columns(**dataclasses.asdict(columns)), profile, format, level=level, positions=positions, sheet=sheet
-    )
-
-
-Reading = Annotated["Options", _reading]
-
-
-def _seeds(reading: "Options", names: list[str], file: str | None) -> dict[str, float]:
-    if not names and not file:  # and so nothing more to import
-        return {}
-    from liverank.definition import gather_seeds
-    from liverank.levels import seeds_at
-
-    return seeds_at(reading.level, gather_seeds(names, file))
+Tolerance = Annotated[float, option("tolerance", "The most total (L1) error to accept.")]
+Link = Annotated[list[str] | None, option("link", "A link to add. Repeat it for more.", metavar="SOURCE TARGET")]
+Unlink = Annotated[list[str] | None, option("unlink", "A link to remove. Repeat it for more.", metavar="SOURCE TARGET")]
 
 
 def rank(
-    files: Files,
+    files: LinkFiles,
     reading: Reading,
     out: Annotated[Path | None, option("out", "Write all pages as CSV or Parquet; - is standard output.")] = None,
     limit: Limit = 10,
     json: Json = False,
     damping: Damping = None,
-    tolerance: Annotated[float, option("tolerance", "The most total (L1) error to accept.")] = BATCH_TOLERANCE,
+    tolerance: Tolerance = BATCH_TOLERANCE,
     iterations: Annotated[int | None, option("iterations", "Take this many textbook steps instead.", min=0)] = None,
     seed: Seed = None,
     seeds: Seeds = None,
@@ -104,7 +50,7 @@ def rank(
         check_writable(out)
         if out.exists() and any(file.exists() and out.samefile(file) for file in [*inputs.paths, Path(seeds or "-")]):
             raise InputError(f"--out {out} would overwrite an input")
-    model = Model(DEFAULT_DAMPING if damping is None else damping, _seeds(reading, seed or [], seeds))
+    model = _model(reading, damping, seed, seeds)
     table, links, bound = rank_batches(inputs.links(), model, tolerance, iterations)
     for account in inputs.accounts:
         say(account)
@@ -119,8 +65,41 @@ def rank(
         print(ranks_table(table.head(limit).iter_rows()))
 
 
+def what_if(
+    files: LinkFiles,
+    reading: Reading,
+    link: Link = None,
+    unlink: Unlink = None,
+    limit: Limit = 10,
+    json: Json = False,
+    damping: Damping = None,
+    tolerance: Tolerance = BATCH_TOLERANCE,
+    seed: Seed = None,
+    seeds: Seeds = None,
+) -> None:
+    """Show who would gain and lose if links were added to files or removed, with no servers."""
+    from liverank.edits import Edits
+    from liverank.files.inputs import Inputs
+    from liverank.what_if import what_if
+    from liverank_cli.compiling import announce_compiling
+
+    announce_compiling()
+    level, inputs = reading.level, Inputs(files, reading)
+    edits = Edits.at(level, pairs("--link", link), pairs("--unlink", unlink))
+    found = what_if(inputs.links(), _model(reading, damping, seed, seeds), tolerance, edits, limit)
+    for account in inputs.accounts:
+        say(account)
+    for name in found.new_pages:
+        say(f"The files have no {level} {name!r}, so it is new.")
+    changed = f"links added: {found.new_links:,} of {len(edits.link):,}; removed: {len(edits.unlink):,}"
+    say(f"{found.pages:,} {level}s; {changed}; error at most {found.error_bound:.1e}")
+    if json:
+        return print_json(found)
+    print(moves_table(level, found.gainers, found.losers))
+
+
 def ingest(
-    files: Files,
+    files: Annotated[list[Path], FILES_AND_LOGS],
     reading: Reading,
     settings: GraphSettings,
     site: Site = None,
@@ -138,4 +117,14 @@ def ingest(
     ingest_files(settings, inputs, Plan(replace, dry_run, json, timeout if wait else None))
 
 
-COMMANDS: Commands = {"rank": rank, "ingest": ingest}
+def _model(reading: Reading, damping: float | None, names: list[str] | None, file: str | None) -> Model:
+    seeds = {}
+    if names or file:  # or there is nothing more to import
+        from liverank.definition import gather_seeds
+        from liverank.level_names import seeds_at
+
+        seeds = seeds_at(reading.level, gather_seeds(names or (), file))
+    return Model(DEFAULT_DAMPING if damping is None else damping, seeds)
+
+
+COMMANDS: Commands = {"rank": rank, "what-if": what_if, "ingest": ingest}

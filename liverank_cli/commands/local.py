@@ -9,9 +9,9 @@ from typing import Annotated
 from msgspec.structs import replace
 
 from liverank_cli.commands.crawl import Archive, Contact
-from liverank_cli.commands.files import FILES, Format, Profile, Site
 from liverank_cli.operating import ReadToken, Token
-from liverank_cli.options import AllowHost, Columns, Commands, GraphSettings, Host, Port, SampleRate, option
+from liverank_cli.options import AllowHost, Commands, GraphSettings, Host, Port, SampleRate, option
+from liverank_cli.reading import FILES_AND_LOGS, Columns, Format, Profile, Site
 
 
 @dataclass(frozen=True, repr=False)  # it holds the tokens
@@ -38,7 +38,7 @@ def up(
     layout: LayoutFlags,
     settings: GraphSettings,
     columns: Columns,
-    files: Annotated[list[Path] | None, FILES] = None,
+    files: Annotated[list[Path] | None, FILES_AND_LOGS] = None,
     profile: Profile = None,
     format: Format = None,
     site: Site = None,

@@ -1,4 +1,4 @@
-"""The commands that keep a graph's storage in order, and move it."""
+"""The commands that check a deployment, keep a graph's storage in order, and move it."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,10 +6,30 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from liverank_cli.options import Commands, Json, Servers, Timeout, option
+from liverank_cli.operating import ReadToken, Token
+from liverank_cli.options import Commands, Host, Json, Servers, Timeout, option
 from liverank_cli.output import print_json
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup; - is standard input or output.")]
+
+
+def doctor(
+    settings: Servers, host: Host = "127.0.0.1", token: Token = None, read_token: ReadToken = None, json: Json = False
+) -> None:
+    """Check the servers, the graph's topics and its workers, and say what to mend. It changes nothing."""
+    from liverank_cli.doctor.examination import examine
+    from liverank_cli.doctor.findings import findings_text
+    from liverank_cli.doctor.machine import check_access, check_versions
+    from liverank_cli.running import run_quietly
+
+    findings = [check_versions(), check_access(host, token, read_token), *run_quietly(examine(settings))]
+    healthy = all(each.state != "fault" for each in findings)
+    if json:
+        print_json({"healthy": healthy, "findings": findings})
+    else:
+        print(findings_text(findings))
+    if not healthy:
+        raise typer.Exit(1)
 
 
 def trim(settings: Servers, json: Json = False) -> None:
@@ -48,4 +68,4 @@ def restore(
     restore_from(replace(settings, partitions=partitions, event_partitions=event_partitions), file, timeout)
 
 
-COMMANDS: Commands = {"trim": trim, "backup": backup, "restore": restore}
+COMMANDS: Commands = {"doctor": doctor, "trim": trim, "backup": backup, "restore": restore}
