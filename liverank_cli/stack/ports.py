@@ -31,7 +31,12 @@ def free_address(host: str, port: int, purpose: str) -> str:
 
 
 def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as listener:
+    """A port that a server may take, and that for a minute the system offers to nobody who asks for any port.
+
+    It is left in TIME_WAIT, which the side that closes a connection first enters. Servers bind with SO_REUSEADDR.
+    """
+    with socket.create_server((LOOPBACK, 0)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
         return int(listener.getsockname()[1])
 
 
