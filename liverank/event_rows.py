@@ -1,33 +1,21 @@
 """Turns events into columns of changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from itertools import count
 
 import numpy as np
 
 from liverank.events import Event, Link, Name, OutLink, Page, Remove, Search, Unlink, Visit, event_time_ms
 from liverank.graph.changes import DECLARE, LINK, LISTED, REMOVE, REPLACE, UNLINK, Batch, Changes, Origin
-from liverank.names import canonical, page_ids
+from liverank.names import page_ids
+from liverank.plain_names import make_canonical
 from liverank.traffic.event_rows import TrafficRows
 
 _COLUMNS = len(Changes._fields)
-_MANY_NAMES = 2_000
 
 
 def _signed(link: Link | OutLink) -> float:
     return -abs(link.weight) if link.nofollow else abs(link.weight)  # JSON has a -0
-
-
-def _encoded(names: Iterable[Name]) -> list[bytes]:
-    texts = list(map(str, names))
-    if len(texts) < _MANY_NAMES:
-        return [canonical(text).encode() for text in texts]
-    import polars as pl  # slow to import, and a trickle of events has no use for it
-
-    from liverank.files.canonical import canonical_names
-
-    return canonical_names(pl.Series(texts, dtype=pl.String)).cast(pl.Binary).to_list()
 
 
 class EventRows:
@@ -59,7 +47,7 @@ class EventRows:
                 self.traffic.add(event, offset, index, timestamp_ms)
 
     def batch(self) -> Batch:
-        names = _encoded(self._numbers)
+        make_canonical(names := list(map(str.encode, map(str, self._numbers))))
         ids = page_ids(names)
         action, source, target, weight, time_ms = (
             np.fromiter(self._cells, "f8", len(self._cells)).reshape(-1, _COLUMNS).T

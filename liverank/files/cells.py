@@ -8,12 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from liverank.arrays import Bytes, Ids, Longs, with_room
+from liverank.files.canonical import encoded
 from liverank.files.dialect import SPACES, Dialect
 from liverank.files.scan import ABSENT, Fields, unquoted
 from liverank.files.source import FileError, decoded
 from liverank.graph.index import Index
-
-Convert = Callable[[pl.DataFrame, str], NDArray[Any]]  # takes `line` and the column that the role names
 
 
 class Cells(Protocol):
@@ -26,6 +25,12 @@ class Cells(Protocol):
     def values(self, role: str, rows: Longs) -> pl.DataFrame:
         """`line`, and the role's column as String."""
 
+    def encoded(self, role: str, rows: Longs) -> list[bytes]:
+        """Much quicker than `values`, and the same for plain names."""
+
+
+Convert = Callable[[Cells, str, Longs], NDArray[Any]]  # takes a role and some rows
+
 
 class FrameCells:
     def __init__(self, frame: pl.DataFrame) -> None:
@@ -36,6 +41,9 @@ class FrameCells:
 
     def values(self, role: str, rows: Longs) -> pl.DataFrame:
         return pl.DataFrame([self._frame[column].gather(rows) for column in ("line", role)])
+
+    def encoded(self, role: str, rows: Longs) -> list[bytes]:
+        return encoded(self._frame[role].gather(rows))
 
 
 class ScannedCells:
@@ -48,9 +56,7 @@ class ScannedCells:
         return keys
 
     def values(self, role: str, rows: Longs) -> pl.DataFrame:
-        place = self._roles.index(role)
-        starts, ends = self._fields.start[place, rows], self._fields.end[place, rows]
-        text = decoded(unquoted(self._block, starts, ends, self._dialect.is_literal))
+        starts, text = self._fields.start[self._roles.index(role), rows], decoded(self._text(role, rows))
         values = pl.Series(role, text.split("\r")[:-1], pl.String)
         has_rare_spaces = not text.isascii() or "\v" in text or "\f" in text  # the scan has trimmed the usual ones
         if has_rare_spaces and self._dialect.separator != SPACES:
@@ -58,6 +64,13 @@ class ScannedCells:
         if len(absent := np.flatnonzero(starts == ABSENT)):
             values = values.scatter(absent, None)
         return pl.DataFrame([pl.Series("line", self._fields.line[rows].astype(np.int64) + self._first_line), values])
+
+    def encoded(self, role: str, rows: Longs) -> list[bytes]:
+        return self._text(role, rows).tobytes().split(b"\r")[:-1]
+
+    def _text(self, role: str, rows: Longs) -> Bytes:
+        place, fields = self._roles.index(role), self._fields
+        return unquoted(self._block, fields.start[place, rows], fields.end[place, rows], self._dialect.is_literal)
 
 
 class Memo:
@@ -74,24 +87,27 @@ class Memo:
             # New keys are numbered in order, so each first comes where the running maximum reaches its number.
             wanted = np.arange(known, self._index.size, dtype=numbers.dtype)
             first = np.searchsorted(np.maximum.accumulate(numbers), wanted)
-            values = cells.values(role, first if rows is None else rows[first])
             self._results = with_room(self._results, self._index.size)
-            self._results[known : self._index.size] = self._convert(values, role)
+            self._results[known : self._index.size] = self._convert(cells, role, first if rows is None else rows[first])
         return self._results.take(numbers)
 
 
 def one_of(meanings: Mapping[str, int], unit: str, expected: str) -> Memo:
     """For a column that takes only these values, in any case."""
 
-    def convert(rows: pl.DataFrame, role: str) -> NDArray[np.int8]:
-        for line, value in (rows := rows.fill_null("")).iter_rows():
+    def convert(cells: Cells, role: str, rows: Longs) -> NDArray[np.int8]:
+        for line, value in (values := cells.values(role, rows).fill_null("")).iter_rows():
             if value.casefold() not in meanings:
                 raise FileError(f"{unit} {line} has {value[:60]!r} {expected}")
-        return np.array([meanings[value.casefold()] for value in rows[role]], np.int8)
+        return np.array([meanings[value.casefold()] for value in values[role]], np.int8)
 
     return Memo(convert, np.int8)
 
 
 def looked_up(meaning: Callable[[str], float], dtype: type[np.generic]) -> Memo:
     """For a column of few values, such as types or flags. `meaning` gets each in lower case."""
-    return Memo(lambda rows, role: np.array([meaning((value or "").casefold()) for value in rows[role]], dtype), dtype)
+
+    def convert(cells: Cells, role: str, rows: Longs) -> NDArray[Any]:
+        return np.array([meaning((value or "").casefold()) for value in cells.values(role, rows)[role]], dtype)
+
+    return Memo(convert, dtype)

@@ -27,11 +27,12 @@ class LinkTable:
     """Subclasses say which rows are links."""
 
     noun = "link"
+    renames = False  # whether `names_in` may change even a plain name
 
     def __init__(self, table: Table, picks: dict[str, int]) -> None:
         self.table = table
         self.picks = {"source": picks["source"]} | picks
-        self.pages = Pages(self.names_in)
+        self.pages = Pages(self.names_in, self.renames)
         self.rows = self.links = 0
 
     def read(self) -> Iterator[Links]:
@@ -61,5 +62,7 @@ class LinkTable:
         if "weight" not in self.picks:
             return np.ones(cells.height if rows is None else len(rows))
         # A new memo for each batch, since every weight may be different.
-        parse = Memo(lambda values, role: parse_weights(values, self.table)[role].to_numpy(), np.float64)
-        return parse(cells, "weight", rows)
+        return Memo(self._parsed_weights, np.float64)(cells, "weight", rows)
+
+    def _parsed_weights(self, cells: Cells, role: str, rows: Longs) -> Floats:
+        return parse_weights(cells.values(role, rows), self.table)[role].to_numpy()

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from liverank.arrays import Ids, Longs
-from liverank.files.canonical import canonical_names
+from liverank.files.canonical import canonical_names, encoded
 from liverank.files.cells import Cells, Memo
 from liverank.graph.changes import Batch, Changes
 from liverank.names import page_ids
+from liverank.plain_names import odd_rows
 
 NO_PAGE = 0  # in place of an id
 
@@ -17,8 +18,9 @@ Naming = Callable[[pl.DataFrame, str], pl.Series]  # checks a column, and gives 
 
 
 class Pages:
-    def __init__(self, naming: Naming) -> None:
-        self._naming = naming
+    def __init__(self, naming: Naming, renames: bool) -> None:
+        """Unless it `renames`, `naming` sees only the names that are not plain."""
+        self._naming, self._renames = naming, renames
         self._memo = Memo(self._learn, np.uint64)
         self._new_ids: list[Ids] = []
         self._new_names: list[bytes] = []
@@ -32,13 +34,15 @@ class Pages:
         self._new_ids, self._new_names = [], []
         return batch
 
-    def _learn(self, rows: pl.DataFrame, role: str) -> Ids:
-        names = self._naming(rows, role)
-        encoded = canonical_names(names.drop_nulls()).cast(pl.Binary).to_list()
-        self._new_ids.append(page_ids(encoded))
-        self._new_names += encoded
-        if not names.has_nulls():
-            return self._new_ids[-1]
-        ids = np.full(len(names), NO_PAGE, np.uint64)
-        ids[names.is_not_null().to_numpy()] = self._new_ids[-1]
+    def _learn(self, cells: Cells, role: str, rows: Longs) -> Ids:
+        names = cells.encoded(role, rows)
+        odd = np.arange(len(rows)) if self._renames else odd_rows(names)
+        if len(odd):
+            checked = encoded(canonical_names(self._naming(cells.values(role, rows[odd]), role)))
+            for row, name in zip(odd.tolist(), checked, strict=True):
+                names[row] = name
+        ids = page_ids(names)
+        ids[[row for row in odd.tolist() if not names[row]]] = NO_PAGE
+        self._new_ids.append(ids[ids != NO_PAGE])
+        self._new_names += filter(None, names)
         return ids

@@ -13,6 +13,7 @@ from typing import IO, Literal
 import polars as pl
 
 from liverank.errors import InputError, LiverankError
+from liverank.files.ahead import mapped_ahead
 
 # CSV under one of these names would mislead whatever opens it.
 OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".html", ".pdf"}
@@ -23,7 +24,7 @@ CSV_SLICE_ROWS = 50_000
 _NAMES = pl.col(pl.String, pl.Categorical)
 # Without quotes, readers take some names for comments and trim others, and a spreadsheet that splits rows at semicolons
 # or tabs finds a formula in the middle of a name.
-_NEEDS_QUOTES = r"^[\s#]|^%(?:$|[^[:xdigit:]])|\s$|[;\t]\s*[=+@-]"
+_NEEDS_QUOTES = (r"^(?:[\s#]|%(?:$|[^[:xdigit:]]))", r"\s$", r"[;\t]\s*[=+@-]")  # quicker apart than as one
 
 
 def check_writable(out: Path) -> None:
@@ -64,21 +65,24 @@ def write_ranks(ranks: pl.DataFrame, out: Path) -> None:
 
 def write_csv(ranks: pl.DataFrame, file: IO[bytes]) -> None:
     """Writes floats in full, and an apostrophe before any name that a spreadsheet would run as a formula."""
-    text = _NAMES.cast(pl.String)
-    is_formula = text.str.contains(FORMULA) & ~text.str.contains(NEGATIVE_NUMBER)
-    safe = pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
+    starts = range(0, max(ranks.height, 1), CSV_SLICE_ROWS)
     # Python does the writing, so that a closed pipe is a BrokenPipeError and any object with `write` will do.
-    for start in range(0, max(ranks.height, 1), CSV_SLICE_ROWS):
-        rows, buffer = ranks.slice(start, CSV_SLICE_ROWS), io.BytesIO()
-        if _any_name(rows, FORMULA):
-            rows = rows.with_columns(safe)
-        quoting: Literal["necessary", "non_numeric"] = "non_numeric" if _any_name(rows, _NEEDS_QUOTES) else "necessary"
-        rows.write_csv(buffer, include_header=not start, quote_style=quoting)
-        file.write(buffer.getvalue())
+    for _, text in mapped_ahead(lambda start: _csv(ranks.slice(start, CSV_SLICE_ROWS), not start), iter(starts)):
+        file.write(text)
 
 
-def _any_name(rows: pl.DataFrame, pattern: str) -> bool:
-    return any(names.cast(pl.String).str.contains(pattern).any() for names in rows.select(_NAMES))
+def _csv(rows: pl.DataFrame, with_header: bool) -> bytes:
+    if _any_name(rows, FORMULA):
+        text = _NAMES.cast(pl.String)
+        is_formula = text.str.contains(FORMULA) & ~text.str.contains(NEGATIVE_NUMBER)
+        rows = rows.with_columns(pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text))
+    quoting: Literal["necessary", "non_numeric"] = "non_numeric" if _any_name(rows, *_NEEDS_QUOTES) else "necessary"
+    rows.write_csv(buffer := io.BytesIO(), include_header=with_header, quote_style=quoting)
+    return buffer.getvalue()
+
+
+def _any_name(rows: pl.DataFrame, *patterns: str) -> bool:
+    return any(names.cast(pl.String).str.contains(each).any() for names in rows.select(_NAMES) for each in patterns)
 
 
 def unescaped(names: pl.Expr) -> pl.Expr:

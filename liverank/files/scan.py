@@ -172,11 +172,16 @@ def _unquote(block: Bytes, starts: Ints, ends: Ints, is_literal: bool, text: Byt
     size = 0
     for row, start in enumerate(starts):
         is_quoted = not is_literal and start < ends[row] and block[start] == _QUOTE
-        at, end = np.int64(start) + is_quoted, ends[row] - is_quoted
-        while at < end:
-            text[size] = block[at]
-            size += block[at] != _CR
-            at += 2 if is_quoted and block[at] == _QUOTE else 1
+        field, room, is_odd = block[np.int64(start) + is_quoted : ends[row] - is_quoted], text[size:], False
+        for at in range(len(field)):
+            room[at] = field[at]
+            is_odd |= (field[at] == _QUOTE) | (field[at] == _CR)
+        at = 0 if is_odd else len(field)
+        size += at
+        while at < len(field):
+            text[size] = field[at]
+            size += field[at] != _CR
+            at += 2 if is_quoted and field[at] == _QUOTE else 1
         text[size] = _CR
         size += 1
     return size

@@ -105,8 +105,6 @@ class Export(LinkTable):
 
     def names_in(self, rows: pl.DataFrame, role: str) -> pl.Series:
         """A blank, or an address such as `mailto:`, is no page."""
-        if rows[role].str.starts_with("http").all(ignore_nulls=False):
-            return super().names_in(rows, role)
         name = pl.col(role)
         is_page = name.str.contains("(?i)^https?:") | ~name.str.contains(r"^$|^[a-zA-Z][a-zA-Z0-9+-]*:")
         super().names_in(rows.filter(is_page), role)

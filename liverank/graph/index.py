@@ -51,6 +51,9 @@ def _number(table: Ints, known: Ids, size: int, keys: Ids, numbers: Ints, first_
             prefetch(table, _home(keys[row + 2 * _AHEAD], mask))
             prefetch(known, table[_home(keys[row + _AHEAD], mask)] - 1)
         key = keys[row]
+        if row > first_row and key == keys[row - 1]:  # a page's links tend to stand together
+            numbers[row] = numbers[row - 1]
+            continue
         place = _home(key, mask)
         while table[place] != 0 and known[table[place] - 1] != key:
             place = (place + 1) & mask
