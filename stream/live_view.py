@@ -1,21 +1,32 @@
 """Decides what to write to a live shard's tables in Redis, from what they were last seen to hold."""
 
 import time
+from typing import NamedTuple
 
 from liverank.codec import encode
-from liverank.view.layout import Keys, LiveHeader, decode_live_header
+from liverank.view.layout import Exchanged, Keys, LiveHeader, Summary, decode_live_header
 from liverank.view.name_packer import NamePacker
 from liverank.view.rank_packer import RankPacker
 from liverank.view.sketch_tables import LINKS
 from liverank.view.store import Write
 from stream.live_shard import LiveShard
-from stream.publisher import SMALL_MOVE
 from stream.sketch_table import SketchTable
 
+_SMALL_MOVE = 0.02  # of a rank. New pages and larger moves are urgent; smaller ones touch far more buckets
 _FIELDS_AT_ONCE = 800
 _LONGEST_CYCLE_S = 5.0
 _LINKS_INTERVAL_S = 1.0
 _QUIET_S = 0.1
+
+
+class _Said(NamedTuple):
+    """What the headers last said."""
+
+    instance: str
+    epoch: int
+    offsets: list[int]
+    figures: tuple[float, float, float, Exchanged]
+    summary: Summary
 
 
 class LiveView:
@@ -30,7 +41,7 @@ class LiveView:
         others = [table.key for table in self._names] + [table.key for table, _ in self._links]
         self.stored: dict[str, bytes | None] = dict.fromkeys(others + self._keys)
         self._written: list[bytes] = []
-        self._said: tuple[object, ...] = ()
+        self._said: _Said | None = None
         self._sequence = 0
         self._offsets: list[int] = []
         self._share = 1.0
@@ -40,7 +51,7 @@ class LiveView:
     def deferred(self) -> bool:
         return self._deferred and self.shard.can_publish
 
-    def writes(self, instance: str, ignored_move: float) -> list[Write]:
+    def writes(self, instance: str, only_urgent: bool) -> list[Write]:
         """Ranks last, so that a reader who finds a rank finds its name. Link sketches wait with the small moves.
 
         While events keep coming, small moves go out for a share of the buckets at a time, so that none waits long.
@@ -54,13 +65,13 @@ class LiveView:
         now = time.monotonic()
         if (offsets := self.shard.offsets()) != self._offsets:
             self._offsets, self._quiet_at = offsets, now + _QUIET_S
-        share = 0.0 if ignored_move else self._next_share(now)
+        share = 0.0 if only_urgent else self._next_share(now)
         self._deferred = share < 1
         if share == 1 or (share and now >= self._links_at):
             self._links_at = now + _LINKS_INTERVAL_S
             for table, partition in self._links:
                 writes.append(table.write_over(self.stored[table.key], instance, partition.offset))
-        ranks = self._rank_writes(instance, 0.0 if share == 1 else ignored_move or SMALL_MOVE, share)
+        ranks = self._rank_writes(instance, share)
         if share and ranks:
             self._share = share * _FIELDS_AT_ONCE / (1 + sum(len(write.fields) for write in ranks))
         return [write for write in writes if write] + ranks
@@ -70,16 +81,16 @@ class LiveView:
         least, self._refreshed_at = (now - self._refreshed_at) / _LONGEST_CYCLE_S, now
         return min(1.0, max(self._share, least)) if now < self._quiet_at else 1.0
 
-    def _rank_writes(self, instance: str, ignored_move: float, share: float) -> list[Write]:
-        shard, ranks, offsets = self.shard, self._ranks, self.shard.offsets()
+    def _rank_writes(self, instance: str, share: float) -> list[Write]:
+        shard, ranks, offsets = self.shard, self._ranks, self._offsets
         stored = [self.stored[key] for key in self._keys]
         # A header other than the last one written means that a write was lost, or that Redis was.
         intact = stored == self._written
         if self._is_overtaken([decode_live_header(header) for header in stored[: 1 if intact else None] if header]):
             return []
-        tables, whole = ranks.pack_changes(not intact, ignored_move, share)
+        tables, whole = ranks.pack_changes(not intact, 0.0 if share == 1 else _SMALL_MOVE, share)
         figures = (shard.outflow.residuals.total(), ranks.drift, ranks.moved, shard.exchanged())
-        said = (instance, shard.epoch, offsets, figures, tables[0].summary)
+        said = _Said(instance, shard.epoch, offsets, figures, tables[0].summary)
         if said == self._said and not any(table.fields for table in tables):
             return []
         self._said, self._sequence = said, self._sequence + 1
@@ -92,14 +103,13 @@ class LiveView:
 
     def _has_lost_its_tables(self, instance: str) -> bool:
         """In this epoch. Redis can then no longer say whether another worker has published newer ranks meanwhile."""
-        if not self._said or self._said[1] != self.shard.epoch:
+        if not self._said or self._said.epoch != self.shard.epoch:
             return False
-        return self._said[0] != instance or any(self.stored[key] is None for key in self._keys)
+        return self._said.instance != instance or any(self.stored[key] is None for key in self._keys)
 
     def _is_overtaken(self, headers: list[LiveHeader]) -> bool:
         """Answers never go back in time, so a recovering shard is silent until it has caught up."""
         if any(header.epoch > self.shard.epoch for header in headers):
             self.shard.superseded = True
             return True
-        offsets = self.shard.offsets()
-        return any(offset < shown for header in headers for offset, shown in zip(offsets, header.offsets, strict=True))
+        return any(own < shown for header in headers for own, shown in zip(self._offsets, header.offsets, strict=True))

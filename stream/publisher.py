@@ -11,9 +11,8 @@ from liverank.view.store import Store, Write
 
 log = logging.getLogger(__name__)
 
-# New pages and large moves go out at once. Small moves touch far more buckets, so they wait and go out together.
-SMALL_MOVE = 0.02
-_REST_AFTER_LARGE = 1  # as multiples of the time that the writing took
+# What is urgent goes out at once. The rest costs far more to write, so it waits and goes out together.
+_REST_AFTER_URGENT = 1  # as multiples of the time that the writing took
 _REST_AFTER_ALL = 8
 _CHECK_INTERVAL_S = 1.0
 
@@ -25,9 +24,9 @@ class Tables(Protocol):
 
     @property
     def deferred(self) -> bool:
-        """Whether small moves are waiting to be written."""
+        """Whether what is not urgent is waiting to be written."""
 
-    def writes(self, instance: str, ignored_move: float) -> list[Write]: ...
+    def writes(self, instance: str, only_urgent: bool) -> list[Write]: ...
 
 
 View = TypeVar("View", bound=Tables)
@@ -38,7 +37,7 @@ class Publisher(Generic[View]):
         self._store, self._definition, self._shortest_rest_s = store, definition, shortest_rest_s
         self.views: dict[int, View] = {}
         self.behind = False  # whether the shards have changed since the last write
-        self._large_at = self._all_at = self._check_at = self._overdue_at = 0.0
+        self._urgent_at = self._all_at = self._check_at = self._overdue_at = 0.0
         self._failing = False
 
     def follow(self, views: dict[int, View]) -> None:
@@ -49,7 +48,7 @@ class Publisher(Generic[View]):
         if self._failing:
             return self._check_at
         if self.behind:
-            return min(self._large_at, self._check_at)
+            return min(self._urgent_at, self._check_at)
         if any(view.deferred for view in self.views.values()):
             return min(self._all_at, self._check_at)
         return self._check_at
@@ -81,19 +80,19 @@ class Publisher(Generic[View]):
         started = time.monotonic()
         everything = started >= self._all_at
         self.behind = False
-        writes = await asyncio.to_thread(self._prepare, 0.0 if everything else SMALL_MOVE)
+        writes = await asyncio.to_thread(self._prepare, not everything)
         for (view, write), header in zip(writes, await self._store.write([write for _, write in writes]), strict=True):
             view.stored[write.key] = header
             self.behind = self.behind or header != write.header
         now = time.monotonic()
-        self._large_at = now + max(self._shortest_rest_s, _REST_AFTER_LARGE * (now - started))
+        self._urgent_at = now + max(self._shortest_rest_s, _REST_AFTER_URGENT * (now - started))
         self._overdue_at = now + max(_CHECK_INTERVAL_S, _REST_AFTER_ALL * (now - started))
         if everything:
             self._all_at = now + min(_REST_AFTER_ALL * (now - started), _CHECK_INTERVAL_S)
 
-    def _prepare(self, ignored_move: float) -> list[tuple[View, Write]]:
+    def _prepare(self, only_urgent: bool) -> list[tuple[View, Write]]:
         instance = self._store.instance
-        writes = [(view, write) for view in self.views.values() for write in view.writes(instance, ignored_move)]
+        writes = [(view, write) for view in self.views.values() for write in view.writes(instance, only_urgent)]
         for view, write in writes:
             view.stored[write.key] = write.header  # if Redis never answers, the next check shows whether it took
         return writes

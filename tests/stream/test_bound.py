@@ -120,7 +120,7 @@ class Simulation:
         view = self.views[number]
         tables = {Keys("g").live(number): number for number in view.shard.partitions}
         view.stored |= {key: self.tables[number].get("header") for key, number in tables.items()}
-        for write in view.writes("", self.random.choice([0, 0.3]) if faults else 0):
+        for write in view.writes("", self.random.choice([False, True]) if faults else False):
             view.stored[write.key] = write.header
             if write.key in tables and not (faults and self.random.random() < 0.02):  # or else it is lost
                 table = self.tables[tables[write.key]]
