@@ -9,13 +9,26 @@ from hypothesis import settings
 
 from liverank_cli.stack.servers import Addresses, free_port, local_servers
 from liverank_cli.stack.supervisor import Supervisor
+from tests.support import forked
 from tests.support.cluster import Cluster, liverank
+from tests.support.order import place_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 # Taken out of the environment, so that a test of the local stack cannot reach the developer's own graph.
 GIVEN = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("LIVERANK_")}
+# OpenBLAS's threads would spin at the start of each of some hundred processes.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=place_of)
+
+
+def pytest_collection_finish():
+    if not os.environ.get("COLD_STARTS"):
+        forked.enable()
 
 
 @pytest.fixture(scope="session")

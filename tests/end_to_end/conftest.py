@@ -14,7 +14,9 @@ def running(servers, given, tmp_path_factory):
         )
         yield client
     else:
-        with Cluster(servers, tmp_path_factory.mktemp("logs")) as cluster:
+        cluster = Cluster(servers, tmp_path_factory.mktemp("logs"))
+        cluster.cold = True
+        with cluster:
             cluster.start_workers(stream=2, batch=2)
             yield cluster
 

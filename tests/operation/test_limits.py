@@ -10,12 +10,12 @@ import psutil
 import pytest
 
 from liverank.limits import MAX_BODY_BYTES, MAX_LINKS_PER_EVENT, MAX_LOOKUP_PAGES, MAX_NAME_LENGTH, MAX_NESTING
-from tests.support.cluster import LIVERANK, PATIENCE_S, Cluster, eventually, liverank, ranks_in_csv
+from tests.support.cluster import LIVERANK, PATIENCE_S, Cluster
+from tests.support.layers import check_star
 from tests.support.reference import link
 
 MB = 2**20
 JSON = {"content-type": "application/json"}
-LEAVES = 1_000_000
 
 
 def nested(depth):
@@ -138,27 +138,5 @@ def test_a_file_past_a_limit_is_refused(tmp_path, start, unit, megabytes, reason
     assert done.returncode == 2 and reason in done.stderr, done.stderr[-1000:]
 
 
-def test_a_page_with_a_million_out_links(new_cluster, tmp_path):
-    (path := tmp_path / "star.csv").write_text("source,target\n" + "".join(f"hub,{n}\n" for n in range(LEAVES)))
-    hub = 1 / (LEAVES + 1.85)  # it has only the restart, and passes 0.85 of that on
-    leaf = hub * (1 + 0.85 / LEAVES)
-    liverank("rank", path, "--out", out := tmp_path / "ranks.csv")
-    ranks = ranks_in_csv(out.read_text())
-    assert len(ranks) == LEAVES + 1 and (ranks["hub"], ranks["7"]) == pytest.approx((hub, leaf), rel=1e-7)
-    cluster = new_cluster("--partitions", 2)
-    cluster.start_workers(stream=1, batch=1)
-    cluster.run("ingest", "--wait", path)
-    cluster.run_batch()
-    status = cluster.settle()
-    assert (status["pages"], status["links"]) == (LEAVES + 1, LEAVES)
-    for layer, closeness in (("live", 1e-3), ("batch", 1e-6)):
-        found = [eventually_rank(cluster, page, layer) for page in ("hub", LEAVES - 1)]
-        assert found == pytest.approx([hub, leaf], rel=closeness)
-
-
-def eventually_rank(cluster, page, layer):
-    def rank():
-        answer = cluster.http.get("/v1/rank", params={"page": page, "layer": layer}).json()
-        return answer.get("error_bound", 1) <= 1e-3 and answer["rank"]
-
-    return eventually(rank)
+def test_a_page_with_more_out_links_than_an_event_or_a_record_holds(new_cluster, tmp_path):
+    check_star(new_cluster, tmp_path, 150_000)

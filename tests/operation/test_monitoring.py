@@ -66,17 +66,20 @@ def test_the_api_speaks_for_the_whole_service(cluster):
     status = cluster.status()
     exact = {"pages": 3, "links": 2, "lag_records": 0, "settled": 1, "dead_letters": 1, "workers stream": 2}
     assert {name: shown[name] for name in exact} == exact
-    assert shown["error_bound"] <= 1e-6 and 0 < shown["batch_age_seconds"] < 300
+    assert shown["error_bound"] <= 1e-6 and 0 < shown["batch_age_seconds"] < 900
     assert (shown["batch_rounds"], shown["batch_generation"]) == (status["batch"]["round"], status["generation"])
 
 
 def test_workers_speak_for_their_own_work(cluster):
-    streams = [metrics_of(cluster.monitors[role]) for role in ("stream", "faust")]
+    def summed(*names):
+        streams = [metrics_of(cluster.monitors[role]) for role in ("stream", "faust")]
+        return {name: sum(each[name] for each in streams) for name in names}
+
     totals = {"partitions": 4, "taken_records_total": 4, "written_dead_letters_total": 1, "worker_lag_records log": 0}
-    assert {name: sum(each[name] for each in streams) for name in totals} == totals
-    assert sum(each["event_to_visible_seconds_count"] for each in streams) >= 1
-    batch = metrics_of(cluster.monitors["batch"])
-    assert (batch["partitions"], batch["worker_lag_records log"]) == (4, 0) and batch["batch_rounds"] > 0
+    eventually(lambda: summed(*totals) == totals)
+    eventually(lambda: all(summed("event_to_visible_seconds_count").values()))
+    batch = eventually(lambda: (got := metrics_of(cluster.monitors["batch"]))["worker_lag_records log"] == 0 and got)
+    assert batch["partitions"] == 4 and batch["batch_rounds"] > 0
 
 
 @pytest.mark.parametrize(

@@ -98,10 +98,10 @@ def test_the_batch_layer_alone_feeds_it(new_cluster, tmp_path):
     """With so many pages in the one partition that reading, naming and writing them each take several pieces."""
     cluster = new_cluster("--partitions", 1)
     follower, links = Follower(cluster, 1), [(f"p{n}", f"p{n * n % 97}") for n in range(40_000)]
-    cluster.start("batch", "worker")
-    follower.start_feed()
     (tmp_path / "links.csv").write_text("".join(f"{source},{target}\n" for source, target in links))
     cluster.run("ingest", tmp_path / "links.csv")
+    cluster.start("batch", "worker")  # only now, so that no run sees a part of the file
+    follower.start_feed()
     cluster.run_batch()
     follower.assert_converges(Replay(link(*ends) for ends in links))
     assert cluster.status()["layer"] == "batch"

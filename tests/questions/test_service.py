@@ -14,7 +14,7 @@ from serving.survey import what_if
 from serving.survey.index import level_reader
 from tests.questions.checks import assert_moves, assert_why, edited
 from tests.questions.sites import replay_at, web_events
-from tests.support.cluster import PATIENCE_S, Cluster, eventually, ranks_in_csv
+from tests.support.cluster import PATIENCE_S, Cluster, eventually, frozen, ranks_in_csv
 from tests.support.reference import Replay, assert_ranks, link
 
 LEVELS = ("page", "host", "domain")
@@ -131,8 +131,9 @@ def test_history_and_movers_outlive_a_worker_and_redis(web):
     cluster.kill(web.workers[0])  # as the survey begins
     eventually(lambda: cluster.get("/v1/movers")["generation"] > first)
     cluster.run_batch()  # which forgets the name of the page that has gone
-    cluster.empty_redis()
-    statuses = []
+    with frozen([web.workers[1].pid]):
+        cluster.empty_redis()
+        statuses = [cluster.http.get("/v1/movers").status_code]
     eventually(lambda: statuses.append(cluster.http.get("/v1/movers").status_code) or statuses[-1] == 200)
     assert set(statuses) == {503, 200}
 

@@ -4,7 +4,6 @@ import asyncio
 import os
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
 from random import Random
 
 import psutil
@@ -18,7 +17,7 @@ from liverank_cli.stack.ports import free_port
 from tests.crawler.checks import caught_up, order, page
 from tests.crawler.site import Site, html, redirect
 from tests.security.servers import SecuredKafka
-from tests.support.cluster import LIVERANK, Client, eventually, liverank, ranks_in_csv
+from tests.support.cluster import LIVERANK, Client, eventually, frozen, liverank, ranks_in_csv
 from tests.support.reference import Replay, assert_ranks, random_events
 
 BOUND = "liverank-error-bound"
@@ -92,15 +91,6 @@ def test_everything_works_through_them_and_a_failover_and_no_secret_shows(kafka,
     shown += [service.http.get(path).text for path in ("/v1/status", "/readyz", "/metrics")]
     shown += [service.run(*command).stdout for command in (["status"], ["up", "--help"])]
     assert [text for text in shown if "hush" in text] == []
-
-
-@contextmanager
-def frozen(pids):
-    with ExitStack() as thawing:
-        for process in map(psutil.Process, set(pids)):
-            process.suspend()
-            thawing.callback(process.resume)
-        yield
 
 
 def check_answers(service, redis_cluster, expected):

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import random
+import signal
 from collections import defaultdict
 from typing import Any
 
@@ -9,7 +10,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from liverank.codec import Decoder
 from liverank.kafka.chunks import Assembler
-from tests.support.cluster import eventually, ranks_in_csv
+from tests.support.cluster import eventually, frozen, ranks_in_csv
 from tests.support.reference import Replay, assert_ranks, link
 
 
@@ -78,6 +79,7 @@ def test_runs_warm_start_survive_a_lost_worker_and_refill_redis(new_cluster, tmp
 
     more, added = edge_file(tmp_path, 3, 100, 70_000)
     cluster.run("ingest", more)
+    workers[0].send_signal(signal.SIGSTOP)  # so that the run cannot end before the worker does
     assert cluster.http.post("/v1/batch/runs").status_code == 202
     cluster.kill(workers[0])
     cluster.run_batch()
@@ -87,8 +89,9 @@ def test_runs_warm_start_survive_a_lost_worker_and_refill_redis(new_cluster, tmp
     )
     assert len(cluster.redis.keys(f"liverank:{cluster.graph}:*:batch:*")) == 3
 
-    cluster.empty_redis()
-    answers = []
+    with frozen([workers[1].pid]):
+        cluster.empty_redis()
+        answers = [cluster.http.get("/v1/rank?page=p1").status_code]
     eventually(lambda: answers.append(cluster.http.get("/v1/rank?page=p1").status_code) or answers[-1] == 200)
     assert set(answers) == {503, 200}
     assert_ranks(*cluster.export(), expected, 1e-6)

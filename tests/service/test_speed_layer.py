@@ -33,7 +33,7 @@ def test_ranks_stay_right_as_workers_come_and_go(new_cluster):
     cluster.run_batch()  # so that the next workers start from a base and the log's tail
     cluster.kill(batch)
     send_and_check(lambda: cluster.start_workers(stream=4))
-    assert sorted(cluster.shares("stream")) == [[0], [1], [2], [3], [4]]
+    eventually(lambda: sorted(cluster.shares("stream")) == [[0], [1], [2], [3], [4]])
 
     def stop_two():
         faust.send_signal(signal.SIGTERM)

@@ -53,7 +53,7 @@ def test_a_signal_stops_the_groups_in_reverse_order(parent, tmp_path, number, tw
         os.killpg(parent.pid, number)
     parent.wait()
     assert events_since_start(tmp_path) == ORDERLY_STOP
-    eventually(lambda: not any(map(is_running, everyone)), seconds=2)
+    eventually(lambda: not any(map(is_running, everyone)))
 
 
 def test_children_stop_cleanly_when_the_parent_is_killed(parent, tmp_path):

@@ -8,13 +8,18 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import httpx
+import psutil
 import redis
 from aiokafka import AIOKafkaProducer
 
 from liverank_cli.stack.ports import free_port, is_listening
+from tests.support import forked
 
 LIVERANK = [sys.executable, "-m", "liverank_cli"]
 PATIENCE_S = 120
@@ -29,12 +34,36 @@ def eventually(check, timeout=PATIENCE_S, pause=0.1):
     return value
 
 
-def liverank(*arguments, environment=None, check=True, input=None):
+def liverank(*arguments, environment=None, check=True, input=None, cold=False):
     command = [*LIVERANK, *map(str, arguments)]
     env = os.environ | (environment or {})
-    done = subprocess.run(command, env=env, input=input, capture_output=True, text=True, timeout=PATIENCE_S)
+    if cold or input is not None or not forked.suits(env):
+        done = subprocess.run(command, env=env, input=input, capture_output=True, text=True, timeout=PATIENCE_S)
+    else:
+        done = _run_forked(command, env)
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+def _run_forked(command, environment):
+    with TemporaryDirectory() as folder:
+        outputs = Path(folder, "out"), Path(folder, "err")
+        process = forked.Forked(command, environment, *outputs)
+        try:
+            return subprocess.CompletedProcess(command, process.wait(PATIENCE_S), *map(Path.read_text, outputs))
+        finally:
+            process.kill()
+
+
+@contextmanager
+def frozen(pids):
+    """For looking at a state that the processes would end at any moment."""
+    with ExitStack() as thawing:
+        for process in map(psutil.Process, set(pids)):
+            process.suspend()
+            thawing.callback(process.resume)
+            eventually(lambda process=process: process.status() == psutil.STATUS_STOPPED, pause=0.01)
+        yield
 
 
 def ranks_in_csv(text):
@@ -44,13 +73,15 @@ def ranks_in_csv(text):
 class Client:
     """A running service, reached through Kafka, REST and the command line."""
 
+    cold = False  # whether every process starts afresh, as a user's does
+
     def __init__(self, kafka, redis_url, graph, api):
         self.kafka, self.redis_url, self.graph = kafka, redis_url, graph
         self.environment = {"LIVERANK_KAFKA": kafka, "LIVERANK_REDIS": redis_url, "LIVERANK_GRAPH": graph}
         self.http = httpx.Client(base_url=api, timeout=PATIENCE_S + 10, trust_env=False)
 
     def run(self, *arguments, **options):
-        return liverank(*arguments, environment=self.environment, **options)
+        return liverank(*arguments, environment=self.environment, **{"cold": self.cold} | options)
 
     def get(self, path, **params):
         response = self.http.get(path, params=params)
@@ -125,12 +156,17 @@ class Cluster(Client):
         self.http.close()
         self.empty_redis()
 
-    def start(self, *arguments, program=LIVERANK, environment=None):
-        with (self.logs / f"{len(self.processes)}.log").open("w") as log:
-            env = os.environ | self.environment | (environment or {})
-            command = [*program, *map(str, arguments)]
-            self.processes.append(subprocess.Popen(command, env=env, stdout=log, stderr=log, start_new_session=True))
-        return self.processes[-1]
+    def start(self, *arguments, program=None, environment=None):
+        """Naming the `program`, if only as `LIVERANK`, starts it afresh."""
+        env = os.environ | self.environment | (environment or {})
+        command = [*(program or LIVERANK), *map(str, arguments)]
+        with (path := self.logs / f"{len(self.processes)}.log").open("w") as log:
+            if program or self.cold or not forked.suits(env):
+                process = subprocess.Popen(command, env=env, stdout=log, stderr=log, start_new_session=True)
+            else:
+                process = forked.Forked(command, env, path, path)
+        self.processes.append(process)
+        return process
 
     def start_workers(self, stream=0, batch=0):
         """Returns the new processes once they have joined their groups."""
@@ -149,7 +185,9 @@ class Cluster(Client):
 
     def kill(self, process):
         if process.poll() is None:
-            os.killpg(process.pid, 9)
+            process.kill()  # a fork may not lead its group yet
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, 9)
             process.wait()
 
     def empty_redis(self):
