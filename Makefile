@@ -2,25 +2,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOAK_MINUTES ?= 10
+# More processes than two cores can run, since service tests spend half their time waiting for Kafka.
+PYTEST_PARALLEL := $(BIN)/pytest --numprocesses=4 --dist=loadfile --no-loadscope-reorder --durations=25
 
-.PHONY: help install demo test test-system test-faults test-compose soak bench lint
+# Tests start hundreds of processes, each of which would compile what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help install develop kernels demo test test-system test-all test-faults test-compose soak bench lint
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s%s\n", $$1, $$2 }'
 
 install: .venv/.has-liverank .venv/.fresh-kernels ## Install liverank into .venv
 
+develop: | $(BIN)/pip ## Install it with all that tests and lint need, in one go
+	$(BIN)/pip install --disable-pip-version-check --editable '.[test,lint]'
+	@touch .venv/.has-liverank && touch .venv/.has-test .venv/.has-lint
+
+kernels: install
+	$(BIN)/liverank compile
+
 demo: install ## Run the whole service on a changing example graph
 	$(BIN)/liverank demo
 
-test: install .venv/.has-test ## Run the tests that need neither root nor system packages
-	$(BIN)/liverank compile
-	$(BIN)/pytest --ignore=tests/system --numprocesses=3 --dist=loadfile --durations=10
+test: kernels .venv/.has-test ## Run the tests that need neither root nor system packages
+	$(PYTEST_PARALLEL) --ignore=tests/system
 
 test-system: install .venv/.has-test ## Run the tests that need them (.ci/run lists the packages)
 	$(BIN)/pytest tests/system
 
-test-faults: install .venv/.has-test ## Run every fault scenario, and the long seeded run (FAULTS_SEED, FAULTS_COUNT)
+test-all: kernels .venv/.has-test ## Run both kinds side by side
+	$(PYTEST_PARALLEL)
+
+test-faults: install .venv/.has-test ## Run every fault scenario, the large graphs and the long seeded run (FAULTS_SEED, FAULTS_COUNT)
 	$(BIN)/pytest -s --tb=short --show-capture=no tests/faults/long
 
 soak: install .venv/.has-test ## Churn pages for SOAK_MINUTES, and fail if anything but the log grows
