@@ -4,7 +4,6 @@ import pickle
 import pytest
 from rich.pretty import pretty_repr
 
-import liverank_cli.main  # noqa: F401  It declares the flags.
 from liverank.errors import InputError
 from liverank.kafka.security import KafkaSecurity
 from liverank.settings import Service, Settings
