@@ -8,6 +8,7 @@ from liverank.follow.groups import Followed
 from liverank.moves import Move
 from serving.crawl.answers import Crawl
 from serving.merge import Layer, View
+from serving.missing import MissingError
 
 
 class PageRank(Struct):
@@ -42,6 +43,12 @@ class WhatIf(Answer):
 def about(view: View) -> dict[str, Any]:
     """The fields of `Answer`."""
     return {name: getattr(view, name) for name in Answer.__struct_fields__}
+
+
+def rank_answer(view: View, found: PageRank, level: str = "page") -> Rank:
+    if found.rank is None or found.score is None:
+        raise MissingError(f"the graph has no {level} {found.page!r}")
+    return Rank(found.page, found.rank, found.score, **about(view))
 
 
 class Accepted(Struct):

@@ -17,7 +17,7 @@ App = Callable[[Any, Any, Any], Awaitable[None]]
 Headers = dict[bytes, bytes]
 
 _OWN_SITE = (None, b"same-origin", b"none")
-_CHALLENGE = ((b"www-authenticate", b'Bearer realm="liverank"'),)
+_CHALLENGE = {"www-authenticate": 'Bearer realm="liverank"'}
 
 
 def guarded(app: App, access: Access) -> App:

@@ -1,7 +1,6 @@
 """Turns errors into RFC 9457 problem documents."""
 
 import logging
-from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
 
@@ -25,10 +24,8 @@ _MAX_DETAIL_LENGTH = 2000  # a message may quote what was sent
 
 def problem(request: AnyRequest, error: Exception) -> Response[Problem]:
     headers: dict[str, str] = {}
-    if isinstance(error, InputError):
-        status, detail = 404 if isinstance(error, MissingError) else 400, str(error)
-    elif isinstance(error, UnavailableError):
-        status, detail, headers = 503, str(error), {"retry-after": "1"}
+    if isinstance(error, InputError | UnavailableError):
+        status, detail, headers = refusal(error)
     elif isinstance(error, HTTPException) and error.status_code == 413:
         most = request.route_handler.resolve_request_max_body_size()
         status, detail = 413, f"this request's body can be at most {most:,} bytes"
@@ -42,10 +39,18 @@ def problem(request: AnyRequest, error: Exception) -> Response[Problem]:
     return Response(_counted(status, detail), status_code=status, media_type=MEDIA_TYPE, headers=headers)
 
 
-async def send_problem(send: Any, status: int, detail: str, headers: Iterable[tuple[bytes, bytes]] = ()) -> None:
+def refusal(error: InputError | UnavailableError) -> tuple[int, str, dict[str, str]]:
+    """The status, the detail and the headers."""
+    if isinstance(error, UnavailableError):
+        return 503, str(error), {"retry-after": "1"}
+    return 404 if isinstance(error, MissingError) else 400, str(error), {}
+
+
+async def send_problem(send: Any, status: int, detail: str, headers: dict[str, str] | None = None) -> None:
     """For plain ASGI, outside the framework."""
-    headers = [(b"content-type", MEDIA_TYPE.encode()), *headers]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
+    named = {"content-type": MEDIA_TYPE, **(headers or {})}
+    fields = [(name.encode(), value.encode()) for name, value in named.items()]
+    await send({"type": "http.response.start", "status": status, "headers": fields})
     await send({"type": "http.response.body", "body": msgspec.json.encode(_counted(status, detail))})
 
 

@@ -1,6 +1,8 @@
 """Runs the API on Granian."""
 
+from collections.abc import Awaitable
 from functools import partial
+from typing import Any
 
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces, Loops
@@ -10,7 +12,7 @@ from liverank.settings import Settings
 from serving.access import Access
 from serving.api import create_app
 from serving.guard import App, guarded
-from serving.rank_shortcut import with_rank_shortcut
+from serving.shortcuts import with_shortcuts
 
 _STOP_GRACE_S = 15  # longer than Kafka may take to acknowledge a POST
 
@@ -32,4 +34,10 @@ def serve(settings: Settings, host: str, port: int, access: Access) -> None:
 
 
 def _app(settings: Settings, access: Access) -> App:
-    return guarded(with_rank_shortcut(create_app(settings)), access)
+    app = guarded(with_shortcuts(create_app(settings)), access)
+
+    def with_head(scope: Any, receive: Any, send: Any) -> Awaitable[None]:
+        """HTTP wants HEAD wherever there is GET, and Litestar adds none. Granian leaves out the body."""
+        return app(scope | {"method": "GET"} if scope.get("method") == "HEAD" else scope, receive, send)
+
+    return with_head

@@ -14,7 +14,7 @@ from liverank.events import Name
 from liverank.level_names import Level
 from liverank.limits import MAX_LOOKUP_PAGES, MAX_NAME_LENGTH
 from serving import listing
-from serving.answers import PageRank, Rank, Ranks, about
+from serving.answers import PageRank, Rank, Ranks, about, rank_answer
 from serving.merge import Layer, View
 from serving.rankings import Which
 from serving.routes.common import AnyRequest, backend_of
@@ -57,9 +57,7 @@ async def one_rank(
     seeds: SeedSet = None,
 ) -> Rank:
     view, (found,) = await _look_up(request, [page], layer, Which(level, seeds))
-    if found.rank is None or found.score is None:
-        raise NotFoundException(f"the graph has no {level} {found.page!r}")
-    return Rank(found.page, found.rank, found.score, **about(view))
+    return rank_answer(view, found, level)
 
 
 @post("/v1/rank", summary="The ranks of many pages, in the order asked", status_code=200)

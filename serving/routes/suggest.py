@@ -16,7 +16,6 @@ from serving.suggest.replies import (
     MAX_TYPED_LENGTH,
     Format,
     Question,
-    Shortcut,
     outcome,
     reply_to,
     suggesters_of,
@@ -31,7 +30,6 @@ _RESULTS = r"^https?://[!-~]*\{searchTerms\}[!-~]*$"
 @get(
     "/v1/suggest",
     summary="Completions of what has been typed",
-    middleware=[Shortcut],
     responses={200: ResponseSpec(Suggestions, generate_examples=False, description="Best first; typos come last.")},
 )
 async def suggest(

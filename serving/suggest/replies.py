@@ -6,7 +6,6 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 from litestar import Litestar
-from litestar.types import ASGIApp
 from xxhash import xxh3_64_hexdigest
 
 from liverank.typeahead.keys import KINDS, Kind, typed_prefix
@@ -15,6 +14,7 @@ from serving.suggest.snapshot import Reply, Snapshot, Suggestions
 from serving.suggest.suggester import Suggester
 
 Format = Literal["json", "opensearch"]
+Outcome = tuple[int, list[tuple[bytes, bytes]], bytes]  # a status, headers and a body
 
 DEFAULT_LIMIT = 10
 MAX_TYPED_LENGTH = 2000
@@ -53,8 +53,8 @@ async def reply_to(question: Question, snapshot: Snapshot) -> Reply:
     return Reply(body, ((b"etag", etag), _CACHE_CONTROL, _JSON if format == "json" else _OPENSEARCH))
 
 
-def outcome(reply: Reply, request_headers: Any) -> tuple[int, list[tuple[bytes, bytes]], bytes]:
-    """The status, headers and body: a 304 if the client says that it has the reply."""
+def outcome(reply: Reply, request_headers: Any) -> Outcome:
+    """A 304 if the client says that it has the reply."""
     for name, value in request_headers:
         if name == b"if-none-match" and (reply.headers[0][1] in value or value == b"*"):
             return 304, [*reply.headers[:-1]], b""
@@ -75,26 +75,24 @@ def _question(query_string: bytes) -> Question | None:
     return Question(typed, kind, limit, format) if len(typed) <= MAX_TYPED_LENGTH else None
 
 
-class Shortcut:
-    """Middleware that answers as the handler would. Parameters cost the framework more than a whole lookup does."""
+class SuggestShortcut:
+    """See `serving/shortcuts.py`. It also keeps the replies, by their query strings."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._handler = app
+    def __init__(self, app: Litestar) -> None:
+        self._app = app
         self._suggesters: dict[Kind, Suggester] = {}
 
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+    async def answer(self, scope: Any) -> Outcome | None:
         query_string = scope["query_string"]
         if not (reply := self._cached(query_string)):
             if not (question := _question(query_string)):
-                return await self._handler(scope, receive, send)
-            self._suggesters = self._suggesters or suggesters_of(scope["litestar_app"])
+                return None
+            self._suggesters = self._suggesters or suggesters_of(self._app)
             suggester = self._suggesters[question.kind]
             snapshot = suggester.trusted() or await suggester.snapshot()
             if not (reply := snapshot.replies.get(query_string)):
                 snapshot.replies.put(query_string, reply := await reply_to(question, snapshot))
-        status, headers, body = outcome(reply, scope["headers"])
-        await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
+        return outcome(reply, scope["headers"])
 
     def _cached(self, query_string: bytes) -> Reply | None:
         for suggester in self._suggesters.values():
