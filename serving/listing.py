@@ -18,6 +18,8 @@ from serving.reader import Fields, Reader, Values
 if TYPE_CHECKING:
     import polars as pl
 
+_NAMES_AT_ONCE = 200_000  # as Python objects they take several times their size
+
 
 async def top(
     reader: Reader, limit: int, offset: int, layer: Layer | None, which: Which = PLAIN
@@ -51,8 +53,11 @@ async def export(reader: Reader, layer: Layer | None, which: Which = PLAIN) -> t
     source = await which.source(reader, layer)
     view, values = await source.reader.read(layer, _all_buckets)
     entries = _entries(values)
-    names = await source.names(entries["id"], view)
-    pages = pl.Series(names, dtype=pl.Binary).cast(pl.String)
+    del values
+    pages = pl.Series(dtype=pl.String)
+    for first in range(0, len(entries), _NAMES_AT_ONCE):  # neighbours share their buckets of names
+        names = await source.names(entries["id"][first : first + _NAMES_AT_ONCE], view)
+        pages.append(pl.Series(names, dtype=pl.Binary).cast(pl.String))
     return view, await asyncio.to_thread(rank_table, pages, entries["rank"].copy(), view.error_bound)
 
 

@@ -9,10 +9,12 @@ from batch.priority import Priority
 from batch.suggest.job import BuildStarted
 from liverank.blocks import LogRecord
 from liverank.codec import Decoder, Record, encode
-from liverank.kafka.bases import load_partitions
+from liverank.graph.name_table import NameTable
+from liverank.kafka.bases import read_base
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.snapshots import read_snapshots, write_snapshot
-from liverank.partition import Partition
+from liverank.names import rows_by_partition
+from liverank.partition import SavedPartition
 from liverank.traffic.columns import Searches
 from liverank.traffic.reading import SavedReader, TrafficReader
 from liverank.typeahead.counts import Counts, SavedCounts
@@ -71,14 +73,16 @@ async def count_queries(graph: KafkaGraph, started: BuildStarted, number: int, p
 async def best_pages(graph: KafkaGraph, started: BuildStarted, number: int, priority: Priority) -> Source:
     if started.base is None:
         return Source(pl.DataFrame(schema=SUGGESTIONS), Scale())
-    partition = (await load_partitions(graph, started.base, [number]))[number]
-    return await priority.step(_best_pages, partition, MAX_PAGES // graph.definition.partitions)
+    (saved,) = [saved async for _, saved in read_base(graph, started.base, [number])]
+    return await priority.step(_best_pages, saved, number, graph.definition.partitions)
 
 
-def _best_pages(partition: Partition, count: int) -> Source:
-    shard, pages = partition.shard, partition.shard.pages()
-    slots = pages[np.argsort(-shard.slots.rank[pages], kind="stable")[:count]]
-    names = [name.decode() for name in partition.names.of(shard.ids[slots])]
-    table, text = pl.DataFrame({"text": names, "weight": shard.slots.rank[slots]}, SUGGESTIONS), pl.col("text").str
+def _best_pages(saved: SavedPartition, number: int, partitions: int) -> Source:
+    own, known = rows_by_partition(saved.shard.ids, partitions)[number], NameTable()
+    ids, ranks = saved.shard.ids[own], saved.shard.rank[own]
+    best = np.argsort(-ranks, kind="stable")[: MAX_PAGES // partitions]
+    known.add(saved.names)
+    names = [name.decode() for name in known.of(ids[best])]
+    table, text = pl.DataFrame({"text": names, "weight": ranks[best]}, SUGGESTIONS), pl.col("text").str
     fit = table.filter(text.len_chars() <= MAX_PAGE_LENGTH, ~text.contains(r"\p{Cc}"))
-    return Source(fit, Scale(total_rank=float(shard.slots.rank[pages].sum())))
+    return Source(fit, Scale(total_rank=float(ranks.sum())))

@@ -7,7 +7,7 @@ import numpy as np
 
 from batch.priority import Priority
 from batch.shuffle import Shuffle
-from liverank.arrays import Floats, Ids, Ints
+from liverank.arrays import Bytes, Floats, Ids, Ints, Longs
 from liverank.graph.index import Index
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import SavedShard
@@ -20,17 +20,34 @@ Result = TypeVar("Result")
 class Part(NamedTuple):
     """One partition of a graph of pages or of sites."""
 
-    saved: SavedShard
+    saved: SavedShard  # less its ranks and declarations: most of its rows are other partitions' pages, which have none
     names: NameTable
     own: Ints  # where its own pages stand in `saved`, in the order of their ids
     ids: Ids
     ranks: Floats
+    declared: Bytes
 
     @classmethod
     def of(cls, saved: SavedShard, names: NameTable, number: int, partitions: int) -> "Part":
-        own = rows_by_partition(saved.ids, partitions)[number]
+        own = np.flatnonzero(saved.ids % np.uint64(partitions) == number)
         own = own[np.argsort(saved.ids[own])]
-        return cls(saved, names, own.astype(np.int32), saved.ids[own], saved.rank[own])
+        links = saved._replace(rank=np.zeros(0), declared=np.zeros(0, np.uint8))
+        return cls(links, names, own.astype(np.int32), saved.ids[own], saved.rank[own], saved.declared[own])
+
+    def first_links(self) -> Longs:
+        """For each own page, the row of its first link in `saved`."""
+        counts, order, firsts = self.saved.out_count[self.own], np.argsort(self.own), np.empty(len(self.own), np.int64)
+        firsts[order] = np.cumsum(counts[order], dtype=np.int64) - counts[order]
+        return firsts
+
+    def out_weights(self) -> Floats:
+        """Of each own page."""
+        sums = self.saved.out_count[self.own].astype(np.float64)
+        if len(self.saved.link_weight):
+            linking = np.flatnonzero(sums)
+            linking = linking[np.argsort(self.own[linking])]
+            sums[linking] = np.add.reduceat(np.abs(self.saved.link_weight), self.first_links()[linking])
+        return sums
 
 
 Parts = Mapping[int, Part]
@@ -59,7 +76,7 @@ class Borders(NamedTuple):
     """Joins the pages that each partition's links lead to with their owners. Ids cross once, and then only values."""
 
     crew: Crew
-    parts: Parts
+    parts: Parts  # less the ids in `saved`, which have crossed
     asked: dict[int, list[Ints]]  # for each owner, where its pages stand in `saved`
     places: dict[int, list[Ints]]  # for each partition, where the pages that it knows stand among the own
 
@@ -74,14 +91,15 @@ class Borders(NamedTuple):
             own.numbers(parts[number].ids)
             return [own.numbers(block) for block in ids.pop(number)]
 
-        return cls(crew, parts, asked, await crew.each(find))
+        joined = {n: part._replace(saved=part.saved._replace(ids=np.zeros(0, np.uint64))) for n, part in parts.items()}
+        return cls(crew, joined, asked, await crew.each(find))
 
     async def fetch(self, values: Mapping[int, Rows]) -> dict[int, Rows]:
         """From a value for each own page, gives one for each page in `saved`."""
         received = await self.crew.columns(lambda n: [values[n][places] for places in self.places[n]])
 
         def gather(number: int) -> Rows:
-            found = np.empty(len(self.parts[number].saved.ids), values[number].dtype)
+            found = np.empty(len(self.parts[number].saved.out_count), values[number].dtype)
             for rows, block in zip(self.asked[number], received.pop(number), strict=True):
                 found[rows] = block
             return found

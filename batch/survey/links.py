@@ -1,7 +1,7 @@
 """The index of each page's strongest links, in and out, as a job on the shuffle.
 
 Map: each partition works out what its links bring, and keeps the strongest into each page (the combiner).
-Shuffle: they go to the target's owner, in waves of a few million, so that memory does not grow with the graph.
+Shuffle: they go to the target's owner, in waves, so that few are in memory at once.
 Reduce: the owner keeps the strongest again. Out-links are already where they belong.
 """
 
@@ -13,16 +13,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from batch.survey.crew import Borders
+from batch.survey.crew import Borders, Part
 from batch.survey.tables import Fields, Tables, bucket_fields
-from liverank.arrays import Floats, Ids, Longs, Mask, joined, rows_by_group, select
+from liverank.arrays import Floats, Ids, Ints, Longs, Mask, joined, rows_by_group, select
 from liverank.graph.index import Index
-from liverank.graph.shard import SavedShard
 from liverank.level_names import Level
-from liverank.levels import LinkRows, link_rows
+from liverank.levels import LinkRows
 from liverank.survey.layout import LINK, LevelIndex, Rows, cells_and_places, shares_of
 
 _LINKS_PER_WAVE = 8 * 2**20
+_MOST_WAVES = 32  # each looks through all links, so time would otherwise grow with their square
+
+
+def waves_for(links: int) -> int:
+    """In how many parts a job sends something for each link, so that it never holds them all."""
+    return min(links // _LINKS_PER_WAVE + 1, _MOST_WAVES)
 
 
 class InLinks(NamedTuple):
@@ -32,19 +37,29 @@ class InLinks(NamedTuple):
     brings: NDArray[np.float32]
 
 
-def out_weights(saved: SavedShard) -> Floats:
-    if not len(saved.link_weight):
-        return saved.out_count.astype(np.float64)
-    sums, linking = np.zeros(len(saved.ids)), np.flatnonzero(saved.out_count)
-    starts = np.cumsum(saved.out_count, dtype=np.int64) - saved.out_count
-    sums[linking] = np.add.reduceat(np.abs(saved.link_weight), starts[linking])
-    return sums
+class Sources(NamedTuple):
+    """A partition's own pages that have links, in the order of those links."""
+
+    page: Ints  # its place among the own pages
+    end: Longs  # the row after its last link
+    out_weight: Floats
+
+    @classmethod
+    def of(cls, part: Part) -> "Sources":
+        order = np.argsort(part.own)
+        pages = order[part.saved.out_count[part.own[order]] > 0]
+        ends = np.cumsum(part.saved.out_count[part.own[pages]], dtype=np.int64)
+        return cls(pages.astype(np.int32), ends, part.out_weights()[pages])
+
+
+def _as_strength(values: Rows) -> NDArray[np.float32]:
+    return np.clip(values, 0, np.finfo(np.float32).max).astype(np.float32)
 
 
 def strongest(groups: Rows, strength: Rows, kept: int) -> Longs:
     """The rows of the `kept` strongest in each group, group by group, strongest first, and otherwise as they came."""
     # The bits of floats that are not negative sort as the floats do.
-    weakness = ~np.clip(strength, 0, np.finfo(np.float32).max).astype(np.float32).view(np.uint32) & 0x7FFF_FFFF
+    weakness = ~_as_strength(strength).view(np.uint32) & 0x7FFF_FFFF
     order = np.argsort(groups.astype(np.uint64) << np.uint64(32) | weakness, kind="stable")
     is_kept = np.ones(len(order), np.bool_)
     is_kept[kept:] = groups[order[kept:]] != groups[order[: max(0, len(order) - kept)]]
@@ -61,39 +76,46 @@ class LinkIndex:
 
     async def write(self, tables: Tables) -> None:
         crew, parts = self.borders.crew, self.borders.parts
+        waves = min(waves_for(self.index.links), 1 << self.index.bits)
+        self._sources = await crew.each(lambda n: Sources.of(parts[n]))
         self._refs = await self.borders.fetch(self.own_refs)
-        self._ranks = await self.borders.fetch({number: part.ranks for number, part in parts.items()})
-        self._waves = min(self.index.links // _LINKS_PER_WAVE + 1, 1 << self.index.bits)
-        for wave in range(self._waves):
-            await tables.write(partial(self._out_fields, wave))
+        self._waves = await crew.each(lambda n: (self._buckets(self._refs[n]) % waves).astype(np.uint8))
+        ranks = await self.borders.fetch(await crew.each(lambda n: _as_strength(parts[n].ranks)))
+        for wave in range(waves):
+            await tables.write(partial(self._out_fields, ranks, wave))
+        ranks.clear()
+        for wave in range(waves):
             await tables.write(partial(self._in_fields, await crew.exchange(InLinks, partial(self._map, wave))))
 
     def _buckets(self, refs: Ids) -> Longs:
         return cells_and_places(refs)[0] // self.borders.crew.shuffle.partitions
 
-    def _links(self, wave: int, number: int, end: str) -> LinkRows:
-        """The links whose source, or whose target, is in this wave's buckets."""
-        is_due: Mask = self._buckets(self._refs[number]) % self._waves == wave
-        none = LinkRows(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
-        chunks = link_rows(self.borders.parts[number].saved)
-        return joined([none, *(select(rows, np.flatnonzero(is_due[getattr(rows, end)])) for rows in chunks)])
+    def _links(self, number: int, is_due: Mask) -> LinkRows:
+        """Their sources are rows of `Sources`."""
+        saved, rows = self.borders.parts[number].saved, np.flatnonzero(is_due)
+        source = np.searchsorted(self._sources[number].end, rows, "right").astype(np.int32)
+        weight = saved.link_weight[rows] if len(saved.link_weight) else np.ones(len(rows))
+        return LinkRows(source, saved.link_target[rows], weight)
 
-    def _out_fields(self, wave: int, number: int) -> Fields:
+    def _out_fields(self, ranks: Mapping[int, Rows], wave: int, number: int) -> Fields:
         """Links of equal weight pass the same, and then the better target comes first."""
-        part, refs, links = self.borders.parts[number], self._refs[number], self._links(wave, number, "source")
-        place = np.zeros(len(refs), np.int32)
-        place[part.own] = np.arange(len(part.own))
-        strength = self._ranks[number][links.target]
+        part, sources = self.borders.parts[number], self._sources[number]
+        slots = part.own[sources.page]
+        links = self._links(number, np.repeat(self._waves[number][slots] == wave, part.saved.out_count[slots]))
+        strength = ranks[number][links.target]
         if len(part.saved.link_weight):
             links = select(links, np.argsort(-strength))
-            strength = shares_of(links.weight, out_weights(part.saved)[links.source])
-        links = select(links, strongest(place[links.source], strength, self.kept))
-        return self._fields("o", refs[links.source], refs[links.target], links.weight)
+            strength = shares_of(links.weight, sources.out_weight[links.source])
+        links = select(links, strongest(sources.page[links.source], strength, self.kept))
+        pages = self.own_refs[number][sources.page[links.source]]
+        return self._fields("o", pages, self._refs[number][links.target], links.weight)
 
     def _map(self, wave: int, number: int) -> list[InLinks]:
-        saved, refs, links = self.borders.parts[number].saved, self._refs[number], self._links(wave, number, "target")
-        brings = saved.rank[links.source] * shares_of(links.weight, out_weights(saved)[links.source])
-        found = InLinks(refs[links.target], refs[links.source], links.weight, brings.astype(np.float32))
+        part, sources = self.borders.parts[number], self._sources[number]
+        links = self._links(number, (self._waves[number] == wave)[part.saved.link_target])
+        pages = sources.page[links.source]
+        brings = _as_strength(part.ranks[pages] * shares_of(links.weight, sources.out_weight[links.source]))
+        found = InLinks(self._refs[number][links.target], self.own_refs[number][pages], links.weight, brings)
         if np.bincount(links.target, minlength=1).max() > self.kept:
             found = select(found, strongest(links.target, brings, self.kept))
         partitions = self.borders.crew.shuffle.partitions

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from batch.survey.crew import Borders
-from batch.survey.links import LinkIndex, out_weights
+from batch.survey.links import LinkIndex
 from batch.survey.positions import positions
 from batch.survey.tables import Fields, Tables, bucket_fields
 from liverank.arrays import Ids
@@ -47,6 +47,7 @@ class PageIndex:
         await tables.write(self._history_fields)
         if self.level != "page":
             await tables.write(self._name_fields)
+        del self._positions, self._in_counts
         if self.keep.links:
             await LinkIndex(self.level, index, self.keep.links, self.borders, self._refs).write(tables)
         return index
@@ -71,7 +72,7 @@ class PageIndex:
 
     def _links_into(self, number: int) -> Rows:
         saved = self.borders.parts[number].saved
-        return np.bincount(saved.link_target, minlength=len(saved.ids)).astype(np.uint32)
+        return np.bincount(saved.link_target, minlength=len(saved.out_count)).astype(np.uint32)
 
     def _references(self, number: int) -> Ids:
         ids = self.histories[number].ids
@@ -89,8 +90,8 @@ class PageIndex:
         rows["id"], rows["rank"][exists] = ids, part.ranks
         rows["position"][exists], rows["in_count"][exists] = self._positions[number], self._in_counts[number]
         rows["out_count"][exists] = part.saved.out_count[part.own]
-        rows["out_weight"][exists] = out_weights(part.saved)[part.own]
-        rows["declared"][exists] = part.saved.declared[part.own]
+        rows["out_weight"][exists] = part.out_weights()
+        rows["declared"][exists] = part.declared
         rows["restart"][exists] = 0 if self.seeds else 1
         seeds, weights = page_ids([seed.encode() for seed in self.seeds]), np.array(list(self.seeds.values()))
         _, places, found = np.intersect1d(ids, seeds, return_indices=True)

@@ -1,6 +1,6 @@
 """Ranks a graph of pages or sites from given seeds, on the shuffle."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -24,16 +24,17 @@ async def seeds_in(crew: Crew, parts: Parts, seeds: Mapping[str, float]) -> dict
     return {names[place]: seeds[names[place]] for place in np.concatenate(found[crew.shuffle.numbers[0]]).tolist()}
 
 
-async def ranked(crew: Crew, parts: Parts, model: Model) -> tuple[dict[int, Shard], float]:
-    """A shard with its ranks for each of this worker's partitions, and the bound."""
+async def ranked(crew: Crew, parts: Parts, model: Model) -> tuple[Shard, float]:
+    """One shard with the ranks of all of this worker's partitions, and the bound."""
     if sum(await crew.share(int, lambda n: len(parts[n].ids) + len(parts[n].saved.link_target))) <= _MOST_GATHERED:
         return await _ranked_in_one_place(crew, parts, model)
-    shards = await crew.each(lambda n: _shard(model, _cold(parts[n]), n, crew.shuffle.partitions))
+    shard = await _loaded(crew, model, lambda n: _cold(parts[n]))
+    shards = dict.fromkeys(crew.shuffle.numbers, shard)
     solution = await rank_shards(crew.shuffle, shards, BATCH_TOLERANCE, lambda *_: crew.priority.step(_nothing))
-    return shards, solution.error_bound
+    return shard, solution.error_bound
 
 
-async def _ranked_in_one_place(crew: Crew, parts: Parts, model: Model) -> tuple[dict[int, Shard], float]:
+async def _ranked_in_one_place(crew: Crew, parts: Parts, model: Model) -> tuple[Shard, float]:
     count = crew.shuffle.partitions
     gathered = await crew.exchange(list[SavedShard], lambda n: [[_cold(parts[n])], *[[]] * (count - 1)])
 
@@ -47,7 +48,7 @@ async def _ranked_in_one_place(crew: Crew, parts: Parts, model: Model) -> tuple[
         return [[(whole.save(each), bound)] for each in range(count)]
 
     solved = {number: blocks[0][0] for number, blocks in (await crew.exchange(list[_Solved], solve)).items()}
-    return await crew.each(lambda n: _shard(model, solved[n][0], n, count)), solved[crew.shuffle.numbers[0]][1]
+    return await _loaded(crew, model, lambda n: solved[n][0]), solved[crew.shuffle.numbers[0]][1]
 
 
 def _cold(part: Part) -> SavedShard:
@@ -57,9 +58,9 @@ def _cold(part: Part) -> SavedShard:
     return part.saved._replace(rank=np.zeros(len(declared)), declared=declared)
 
 
-def _shard(model: Model, saved: SavedShard, number: int, partitions: int) -> Shard:
-    shard = Shard(model, number, partitions)
-    shard.load(saved)
+async def _loaded(crew: Crew, model: Model, saved_of: Callable[[int], SavedShard]) -> Shard:
+    shard = await crew.priority.step(Shard, model, crew.shuffle.numbers, crew.shuffle.partitions)
+    await crew.each(lambda n: shard.load(saved_of(n)))
     return shard
 
 

@@ -11,7 +11,7 @@ from batch.survey.crew import Borders, Crew, Part, Parts
 from batch.survey.pages import PageIndex
 from batch.survey.ranks import ranked, seeds_in
 from batch.survey.sites import bare_hosts, site_graph
-from batch.survey.tables import Fields, Tables, switch
+from batch.survey.tables import Tables, switch
 from liverank.codec import Decoder, encode
 from liverank.graph.model import Model
 from liverank.graph.name_table import NameTable
@@ -68,6 +68,7 @@ class Survey:
         if not (has_sites or keep.history or keep.links):
             return
         pages = await Borders.of(crew, parts)
+        parts = pages.parts  # lets go of the ids
         if keep.history or keep.links:
             await self._index("page", pages, self._model.seeds, self._base.error_bound)
         if has_sites:
@@ -79,9 +80,9 @@ class Survey:
 
     async def _survey_sites(self, level: Level, parts: Parts) -> Borders:
         crew, seeds = self._crew, seeds_at(level, self._model.seeds)
-        if not (shards := await self._rank(level, "", seeds, parts)):
+        if not (shard := await self._rank(level, "", seeds, parts)):
             return await Borders.of(crew, parts)
-        with_ranks = await crew.each(lambda n: Part.of(shards[n].save(), parts[n].names, n, self._partitions))
+        with_ranks = await crew.each(lambda n: Part.of(shard.save(n), parts[n].names, n, self._partitions))
         sites = await Borders.of(crew, with_ranks)
         await self._index(level, sites, seeds, self._rankings[-1].error_bound)
         await self._rank_seed_sets(level, parts)
@@ -118,23 +119,21 @@ class Survey:
         for name, seeds in self._plan.seed_sets.items():
             await self._rank(level, name, await self._crew.priority.step(seeds_at, level, seeds), parts)
 
-    async def _rank(self, level: Level, name: str, seeds: Mapping[str, float], parts: Parts) -> dict[int, Shard]:
+    async def _rank(self, level: Level, name: str, seeds: Mapping[str, float], parts: Parts) -> Shard | None:
         """Seeds that are not in the graph count for nothing. If none is, there are no ranks."""
         crew, found = self._crew, await seeds_in(self._crew, parts, seeds) if seeds else {}
         if seeds and not any(found.values()):
-            return {}
-        shards, bound = await ranked(crew, parts, Model(self._model.damping, found))
-        summaries: dict[int, Summary] = {}
-
-        def pack(number: int) -> Fields:
-            packed = RankPacker(_Ranked(shards[number], self._as_of_ms)).pack()
-            summaries[number] = packed.summary
-            return {ranks_field(level, name, field): value for field, value in packed.fields.items()}
-
-        await self._tables.write(pack)
+            return None
+        shard, bound = await ranked(crew, parts, Model(self._model.damping, found))
+        tables, _ = await crew.priority.step(lambda: RankPacker(_Ranked(shard, self._as_of_ms)).pack_changes(True))
+        packed = dict(zip(shard.held, tables, strict=True))
+        await self._tables.write(
+            lambda n: {ranks_field(level, name, f): value for f, value in packed[n].fields.items()}
+        )
+        summaries = {number: table.summary for number, table in packed.items()}
         everyone = await crew.shuffle.share(Summary, summaries)
         self._rankings.append(Ranking(level, name, len(found), bound, everyone))
-        return shards
+        return shard
 
     def _pointer(self, field_counts: list[int]) -> SurveyPointer:
         base, plan = self._base, self._plan

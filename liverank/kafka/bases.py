@@ -1,7 +1,7 @@
 """A base is the graph folded up to a cut of the log, with its ranks. Both layers start from the newest one."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 
 from liverank.blocks import LogRecord
 from liverank.codec import Decoder, encode
@@ -12,6 +12,8 @@ from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.provision import lost
 from liverank.kafka.runs import Finished, read_runs
 from liverank.partition import Partition, SavedPartition
+
+_CHUNKS_AT_ONCE = 64
 
 _decode = Decoder[SavedPartition](SavedPartition)
 
@@ -30,14 +32,28 @@ async def read_base(
     graph: KafkaGraph, base: Finished, numbers: Collection[int]
 ) -> AsyncIterator[tuple[int, SavedPartition]]:
     missing, assembler = set(numbers), Assembler()
-    async for number, records in graph.kafka.read(graph.topics.bases, {n: range(*base.spans[n]) for n in numbers}):
-        for record in records:
-            # A worker of an abandoned attempt may have written in between. The base itself ends the span.
-            if (saved := assembler.add(record.value)) and record.offset + 1 == base.spans[number][1]:
-                missing.remove(number)
-                yield number, await asyncio.to_thread(_decode, saved)
+    for spans in _in_groups({number: range(*base.spans[number]) for number in numbers}):
+        async for number, records in graph.kafka.read(graph.topics.bases, spans):
+            for record in records:
+                # A worker of an abandoned attempt may have written in between. The base itself ends the span.
+                if (message := assembler.add(record.value)) and record.offset + 1 == base.spans[number][1]:
+                    missing.remove(number)
+                    saved, message = await asyncio.to_thread(_decode, message), None
+                    yield number, saved
+                    del saved
     if missing:
         raise LiverankError(f"the base of generation {base.generation} lacks partitions {sorted(missing)}")
+
+
+def _in_groups(spans: Mapping[int, range]) -> Iterator[dict[int, range]]:
+    """Partitions that are read together are in memory together, so large ones are read in turn."""
+    group: dict[int, range] = {}
+    for number, span in spans.items():
+        if group and sum(map(len, group.values())) + len(span) > _CHUNKS_AT_ONCE:
+            yield group
+            group = {}
+        group[number] = span
+    yield group
 
 
 async def load_partitions(

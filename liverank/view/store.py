@@ -20,6 +20,7 @@ from liverank.view.layout import HEADER, Field, Keys, Registration, decode_regis
 
 _STAGED_TTL_S = 600
 _FIELDS_PER_COMMAND = 2048
+_COMMANDS_PER_CALL = 64  # a call is copied whole, and has one deadline however large it is
 
 # KEYS: the table, and a staged table to replace it with, if any. ARGV: the expected header, the new one, the number of
 # staged fields, then fields and values. Returns the header that the table has afterwards.
@@ -127,7 +128,9 @@ class Store:
             else:
                 commands.append(("EVAL", _WRITE, 1, key, *arguments, *chain.from_iterable(fields.items())))
             places.append(len(commands) - 1)
-        replies = await self.call(commands)
+        replies = []
+        for first in range(0, len(commands), _COMMANDS_PER_CALL):
+            replies += await self.call(commands[first : first + _COMMANDS_PER_CALL])
         return [replies[place] for place in places]
 
 
