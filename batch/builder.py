@@ -15,6 +15,7 @@ from batch.shuffle import Shuffle
 from liverank.codec import Decoder, encode
 from liverank.errors import LiverankError, UnavailableError
 from liverank.events import now_ms
+from liverank.kafka.client import LONG_POLL_MS
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Runs
 
@@ -63,7 +64,8 @@ class Builder(Generic[Started]):
     async def run(self, runs: Runs) -> None:
         """The worker keeps `runs` current, and sets `news` when it changes."""
         await self._job.topics.create()
-        async with self._graph.kafka.consumer(auto_offset_reset="earliest") as consumer, AsyncExitStack() as closing:
+        consumer = self._graph.kafka.consumer(auto_offset_reset="earliest", fetch_max_wait_ms=LONG_POLL_MS)
+        async with consumer, AsyncExitStack() as closing:
             consumer.assign([TopicPartition(self._job.topics.builds, 0)])
             following = asyncio.create_task(self._follow(consumer))
             closing.callback(following.cancel)

@@ -15,7 +15,7 @@ from batch.side_jobs import SideJobs
 from batch.starter import Starter
 from batch.vitals import Vitals
 from liverank.errors import UnavailableError
-from liverank.kafka.client import Kafka
+from liverank.kafka.client import LONG_POLL_MS, Kafka
 from liverank.kafka.graphs import KafkaGraph, open_graph
 from liverank.kafka.runs import Failed, Runs, read_runs, record_run
 from liverank.monitoring.health import pulse
@@ -51,13 +51,15 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         self._numbers = sorted(place.partition for place in assigned)
+        self._consumer.pause(*self._consumer.assignment())
         log.info("holding partitions %s", self._numbers)
 
     async def run(self) -> None:
         graph = self._graph
         runs = await read_runs(graph)
         self._consumer.subscribe([graph.topics.shuffle], listener=self)
-        async with self._consumer, graph.kafka.consumer() as runs_consumer, AsyncExitStack() as closing:
+        runs_consumer = graph.kafka.consumer(fetch_max_wait_ms=LONG_POLL_MS)
+        async with self._consumer, runs_consumer, AsyncExitStack() as closing:
             closing.callback(self._abandon)
             building = asyncio.create_task(self._side_jobs.run(runs))
             closing.push_async_callback(_end, building)
@@ -82,7 +84,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             self._abandon()
         if self._attempt and self._attempt.done():
             self._attempt.result()
-            self._attempt = None
+            self._abandon()
             # The manifest may not have been fetched yet, and without it the attempt would look cut short.
             (end,) = await self._graph.kafka.end_offsets(self._graph.topics.runs, 1)
             while runs.position < end:
@@ -102,6 +104,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             log.info("starting on generation %d", runs.generation + 1)
             starts = {number: started.shuffle_starts[number] for number in self._numbers}
             shuffle = Shuffle(self._graph, self._consumer, runs.attempt, starts, self._graph.topics.shuffle)
+            self._consumer.resume(*self._consumer.assignment())
             attempt = Attempt(self._graph, self._store, shuffle, runs.attempt, started, runs.finished)
             self._attempt = asyncio.create_task(self._take_part(attempt))
             self._side_jobs.priority.give_to(self._attempt)
@@ -115,9 +118,11 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             await record_run(self._graph, Failed(attempt.number))
 
     def _abandon(self) -> None:
+        """Between attempts the shuffle is not fetched."""
         if self._attempt:
             self._attempt.cancel()
             self._attempt = None
+            self._consumer.pause(*self._consumer.assignment())
 
 
 async def _end(task: asyncio.Task[None]) -> None:

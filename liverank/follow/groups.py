@@ -5,6 +5,7 @@ from xxhash import xxh3_64_hexdigest
 
 from liverank.follow.fields import Fields
 from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.topic_ids import find_topics
 
 
 class Followed(msgspec.Struct):
@@ -22,12 +23,13 @@ async def list_followed(graph: KafkaGraph) -> list[Followed]:
     """Each running group. For a topic that has none, the group that got furthest."""
     kafka, prefix = graph.kafka, _prefix(graph)
     async with kafka.bounded():
-        groups = sorted({name for name, *_ in await kafka.admin.list_consumer_groups() if name.startswith(prefix)})
-        topics = await kafka.admin.list_topics() if groups else []
+        groups = sorted(name for name in await kafka.admin.group_names() if name.startswith(prefix))
+    topic_of = {group: group.removeprefix(prefix).rpartition(".")[0] for group in groups}
+    topics = await find_topics(kafka, set(topic_of.values())) if groups else {}
     found = [
-        await _followed(graph, group, topic)
-        for group in groups
-        if (topic := group.removeprefix(prefix).rpartition(".")[0]) in topics
+        await _followed(graph, group, topic, topics[topic].partitions)
+        for group, topic in topic_of.items()
+        if topic in topics
     ]
     best = {each.topic: each for each in sorted(found, key=lambda each: (each.workers, -each.lag))}
     return [each for each in found if each.workers or best[each.topic] is each]
@@ -37,12 +39,11 @@ def _prefix(graph: KafkaGraph) -> str:
     return graph.topics.prefix + "follow."
 
 
-async def _followed(graph: KafkaGraph, group: str, topic: str) -> Followed:
+async def _followed(graph: KafkaGraph, group: str, topic: str, partitions: int) -> Followed:
     kafka = graph.kafka
     async with kafka.bounded():
-        partitions = len((await kafka.admin.describe_topics([topic]))[0]["partitions"])
-        (reply,) = await kafka.admin.describe_consumer_groups([group])
+        members = await kafka.admin.group_members(group)
     ends, starts = await kafka.end_offsets(topic, partitions), await kafka.start_offsets(topic, partitions)
     places = zip(starts, await kafka.committed_offsets(group, topic, partitions), ends, strict=True)
     lag = sum(max(0, end - max(start, done)) for start, done, end in places)
-    return Followed(topic, lag, len(reply.to_object()["groups"][0]["members"]))
+    return Followed(topic, lag, len(members))

@@ -29,6 +29,7 @@ from liverank.follow.groups import group_name
 from liverank.kafka.client import Kafka
 from liverank.kafka.dead_letters import dead_letter
 from liverank.kafka.graphs import KafkaGraph, open_graph
+from liverank.kafka.topic_ids import find_topics
 from liverank.kafka.unpacking import bound_unpacking, why_too_large
 from liverank.limits import MAX_BODY_BYTES, MAX_PARTITIONS
 from liverank.monitoring.health import pulse, watched
@@ -86,7 +87,7 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
             # Positions go past the markers that end a producer's transactions, which no record's offset does.
             positions = {place: await self._consumer.position(place) for place in self._consumer.assignment()}
             if not committed:
-                committed |= await kafka.admin.list_consumer_group_offsets(self._group)
+                committed |= await kafka.admin.group_offsets(self._group)
         await self._graph.check_if_due()
         firsts = positions | {place: records[0].offset for place, records in fetched.items()}
         await self._commit({place: await self._mark(place, firsts[place], committed) for place in firsts}, committed)
@@ -151,9 +152,8 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
 
 async def run_follower(settings: Settings, topic: str, fields: Fields) -> None:
     async with Kafka(settings.service()) as kafka:
-        async with kafka.bounded():
-            if topic not in await kafka.admin.list_topics():  # asking for it by name could make the broker create it
-                raise InputError(f"Kafka at {kafka.service.kafka} has no topic {topic!r}")
+        if not await find_topics(kafka, [topic]):
+            raise InputError(f"Kafka at {kafka.service.kafka} has no topic {topic!r}")
         graph = await open_graph(kafka, settings)
         if topic in (layout.name for layout in graph.topics.layouts(graph.definition)):
             raise InputError(f"{topic} is one of the graph's own topics, and needs no following")

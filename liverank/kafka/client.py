@@ -8,10 +8,10 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, Self, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
 from liverank.errors import TrimmedError, UnavailableError
+from liverank.kafka.admin import Admin
 from liverank.kafka.chunks import chunks
 from liverank.kafka.consumer import Consumer
 from liverank.kafka.refusal import explain
@@ -21,6 +21,8 @@ DEADLINE_S = 30.0
 FETCH_BYTES = 4 * 2**20  # for each partition
 # While a fetch waits for some partitions, aiokafka cannot ask that broker for any other.
 FETCH_WAIT_MS = 200
+# A broker answers a waiting fetch as soon as it has a record, so the follower of one partition loses nothing by this.
+LONG_POLL_MS = 10_000
 # A worker that dies loses its partitions after the session; a new one gets its share after a heartbeat.
 SESSION_MS = 10_000
 HEARTBEAT_MS = 500
@@ -42,7 +44,7 @@ class Kafka:
         self._closing = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        self.admin = AIOKafkaAdminClient(**self._options)
+        self.admin = Admin(**self._options)
         self._producer = AIOKafkaProducer(**self._options, enable_idempotence=True, acks="all")
         # This one never fetches, so its questions do not queue behind a long poll.
         self._offsets = self.consumer()
@@ -80,6 +82,7 @@ class Kafka:
             "isolation_level": "read_committed",
             "max_partition_fetch_bytes": FETCH_BYTES,
             "fetch_max_wait_ms": FETCH_WAIT_MS,
+            "consumer_timeout_ms": LONG_POLL_MS,  # how often the fetcher looks round when nothing has woken it
             "session_timeout_ms": SESSION_MS,
             "heartbeat_interval_ms": HEARTBEAT_MS,
         }
@@ -115,7 +118,7 @@ class Kafka:
 
     async def committed_offsets(self, group: str, topic: str, partitions: int) -> list[int]:
         async with self.bounded():
-            committed = await self.admin.list_consumer_group_offsets(group)
+            committed = await self.admin.group_offsets(group)
         places = [TopicPartition(topic, partition) for partition in range(partitions)]
         return [max(0, committed[place].offset) if place in committed else 0 for place in places]
 
@@ -142,10 +145,9 @@ class Kafka:
             await _close_soon(consumer.stop)
 
     async def delete_before(self, topic: str, offsets: Iterable[int]) -> None:
-        cuts = {TopicPartition(topic, n): RecordsToDelete(offset) for n, offset in enumerate(offsets) if offset}
-        if cuts:
+        if cuts := {partition: offset for partition, offset in enumerate(offsets) if offset}:
             async with self.bounded():
-                await self.admin.delete_records(cuts)
+                await self.admin.delete_before(topic, cuts)
 
     async def _fetch(self, consumer: AIOKafkaConsumer, places: Iterable[TopicPartition]) -> Any:
         async with self.bounded():

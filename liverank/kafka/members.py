@@ -3,7 +3,7 @@
 from typing import Literal
 
 import msgspec
-from aiokafka.coordinator.protocol import ConsumerProtocolMemberAssignment, ConsumerProtocolMemberMetadata
+from aiokafka.coordinator.protocol import ConsumerProtocolMemberMetadata
 
 from liverank.codec import Decoder, encode
 from liverank.kafka.graphs import KafkaGraph
@@ -28,20 +28,10 @@ def member_capacity(metadata: ConsumerProtocolMemberMetadata) -> float:
 
 async def list_members(graph: KafkaGraph) -> list[Member]:
     """While a group is sharing out its partitions, its members show none."""
+    admin, topics = graph.kafka.admin, graph.topics
     async with graph.kafka.bounded():
-        # One at a time: aiokafka misreads an answer that describes several groups.
-        groups = (graph.topics.stream_group, graph.topics.batch_group)
-        replies = [reply for group in groups for reply in await graph.kafka.admin.describe_consumer_groups([group])]
-    members = []
-    for group in (group for reply in replies for group in reply.to_object()["groups"]):
-        for described in group["members"]:
-            member = Member(described["client_id"], "stream", 1.0, [])
-            if group["group"] == graph.topics.batch_group:
-                member.role = "batch"
-                if metadata := described["member_metadata"]:
-                    member.capacity = member_capacity(ConsumerProtocolMemberMetadata.decode(metadata))
-            if assignment := described["member_assignment"]:
-                places = ConsumerProtocolMemberAssignment.decode(assignment).partitions()
-                member.partitions = sorted({place.partition for place in places})
-            members.append(member)
-    return sorted(members, key=lambda member: (member.role != "stream", member.name))
+        stream, batch = await admin.group_members(topics.stream_group), await admin.group_members(topics.batch_group)
+    return [
+        *(Member(name, "stream", 1.0, held) for name, _, held in stream),
+        *(Member(name, "batch", _decode_capacity(label) if label else 1.0, held) for name, label, held in batch),
+    ]

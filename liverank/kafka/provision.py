@@ -73,7 +73,7 @@ async def create_missing(kafka: Kafka, layouts: Sequence[Layout]) -> dict[str, F
 
 
 async def _create(kafka: Kafka, layouts: list[Layout]) -> None:
-    replicas = min(_MAX_REPLICAS, len((await kafka.admin.describe_cluster())["brokers"]))
+    replicas = min(_MAX_REPLICAS, len(await kafka.admin.brokers()))
     shared = {
         "cleanup.policy": "delete",
         "min.insync.replicas": str(replicas // 2 + 1 if replicas > 2 else 1),

@@ -9,12 +9,8 @@ Place = tuple[str | None, int, int, int | None]  # a letter's topic, partition, 
 _decode = Decoder[Place](Place)
 
 
-def _topic(graph: KafkaGraph) -> str:
-    return graph.topics.prefix + "replayed"
-
-
 async def read_replayed(graph: KafkaGraph) -> set[Place]:
-    kafka, topic = graph.kafka, _topic(graph)
+    kafka, topic = graph.kafka, graph.topics.replayed
     if not await find_topics(kafka, [topic]):
         return set()
     (start,), (end,) = await kafka.start_offsets(topic, 1), await kafka.end_offsets(topic, 1)
@@ -24,7 +20,5 @@ async def read_replayed(graph: KafkaGraph) -> set[Place]:
 
 
 async def note_replayed(graph: KafkaGraph, places: list[Place]) -> None:
-    """The notes are kept for as long as the letters."""
-    like = next(layout for layout in graph.topics.layouts(graph.definition) if layout.name == graph.topics.dead_letters)
-    await create_topics(graph.kafka, [like._replace(name=_topic(graph))])
-    await graph.kafka.send(_topic(graph), [(0, encode(place)) for place in places])
+    await create_topics(graph.kafka, [graph.topics.replayed_layout()])
+    await graph.kafka.send(graph.topics.replayed, [(0, encode(place)) for place in places])

@@ -1,9 +1,11 @@
 """The runs topic: requests for batch runs, their starts, and the manifests of the bases that they wrote."""
 
+from copy import copy
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from liverank.codec import Decoder, Record, encode
-from liverank.kafka.client import past_trims
+from liverank.kafka.client import Kafka, past_trims
 from liverank.kafka.graphs import KafkaGraph
 
 
@@ -84,6 +86,11 @@ class Runs:
                 self.last_answered, self._first_waiting = answers - 1, answers if self.requested else None
 
 
+_last_read = WeakKeyDictionary[
+    Kafka, tuple[tuple[int, int], Runs]
+]()  # a read costs new connections, and `status` is polled
+
+
 async def read_runs(graph: KafkaGraph) -> Runs:
     return await past_trims(lambda: _read_runs(graph))
 
@@ -91,11 +98,14 @@ async def read_runs(graph: KafkaGraph) -> Runs:
 async def _read_runs(graph: KafkaGraph) -> Runs:
     kafka, topic = graph.kafka, graph.topics.runs
     (start,), (end,) = await kafka.start_offsets(topic, 1), await kafka.end_offsets(topic, 1)
-    runs = Runs(position=start)
-    async for _, records in kafka.read(topic, {0: range(start, end)}):
-        for record in records:
-            runs.add(record.offset, record.value)
-    return runs
+    span, runs = _last_read.get(kafka, (None, None))
+    if runs is None or span != (start, end):
+        runs = Runs(position=start)
+        async for _, records in kafka.read(topic, {0: range(start, end)}):
+            for record in records:
+                runs.add(record.offset, record.value)
+        _last_read[kafka] = (start, end), runs
+    return copy(runs)
 
 
 async def record_run(graph: KafkaGraph, record: RunRecord) -> int:

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from aiokafka.errors import UnknownTopicOrPartitionError, for_code
+from aiokafka.errors import InvalidTopicError, UnknownTopicOrPartitionError, for_code
 from aiokafka.protocol.api import Request, RequestStruct, Response
 from aiokafka.protocol.types import Boolean, CompactArray, CompactString, Int16, Int32, Int64, Schema, TaggedFields
 
@@ -66,6 +66,6 @@ async def find_topics(kafka: Kafka, names: Iterable[str]) -> dict[str, Found]:
             if not error:
                 has_leaders = all(leader >= 0 for _, _, leader, *_ in partitions)
                 found[name] = Found(struct.pack(">qq", *id_), len(partitions), has_leaders)
-            elif error != UnknownTopicOrPartitionError.errno:
+            elif error not in (UnknownTopicOrPartitionError.errno, InvalidTopicError.errno):
                 raise for_code(error)(name)
     return found

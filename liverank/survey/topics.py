@@ -1,7 +1,7 @@
 """The survey's own topics, which whoever needs them first creates."""
 
 from liverank.kafka.graphs import KafkaGraph, create_topics
-from liverank.kafka.topics import KEPT, TRIMMED, Layout
+from liverank.kafka.topics import TRIMMED, Layout
 
 
 class SurveyTopics:
@@ -14,6 +14,5 @@ class SurveyTopics:
 
     async def create(self) -> None:
         graph = self._graph
-        shuffle = next(each for each in graph.topics.layouts(graph.definition) if each.name == graph.topics.shuffle)
-        layouts = [Layout(self.plan, 1, KEPT), Layout(self.builds, 1, TRIMMED), shuffle._replace(name=self.shuffle)]
-        await create_topics(graph.kafka, [*layouts, Layout(self.history, shuffle.partitions, TRIMMED)])
+        layouts = graph.topics.job_layouts(graph.definition, self.plan, self.builds, self.shuffle)
+        await create_topics(graph.kafka, [*layouts, Layout(self.history, graph.definition.partitions, TRIMMED)])

@@ -1,8 +1,7 @@
 """The typeahead's own topics, which whoever needs them first creates."""
 
 from liverank.kafka.graphs import KafkaGraph, create_topics
-from liverank.kafka.topics import KEPT, TRIMMED, Layout
-from liverank.typeahead.searches import DAY_MS
+from liverank.kafka.topics import SHORT_SEGMENTS, TRIMMED, Layout
 
 
 class SuggestTopics:
@@ -15,10 +14,7 @@ class SuggestTopics:
 
     async def create(self) -> None:
         graph = self._graph
-        shuffle = next(
-            layout for layout in graph.topics.layouts(graph.definition) if layout.name == graph.topics.shuffle
-        )
+        layouts = graph.topics.job_layouts(graph.definition, self.rules, self.builds, self.shuffle)
         # Deleted counts, with their private queries, leave the disk only once their segment is closed.
-        counts = Layout(self.counts, shuffle.partitions, {**TRIMMED, "segment.ms": str(DAY_MS // 4)})
-        layouts = [Layout(self.rules, 1, KEPT), Layout(self.builds, 1, TRIMMED), shuffle._replace(name=self.shuffle)]
+        counts = Layout(self.counts, graph.definition.partitions, TRIMMED | SHORT_SEGMENTS)
         await create_topics(graph.kafka, [*layouts, counts])
