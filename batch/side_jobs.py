@@ -1,6 +1,5 @@
 """All that a batch worker builds beside the ranks."""
 
-import asyncio
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ from batch.suggest.job import SuggestJob
 from batch.survey.job import SurveyJob
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Runs
+from liverank.together import together
 from liverank.view.store import Store
 
 
@@ -21,14 +21,7 @@ class SideJobs:
 
     async def run(self, runs: Runs) -> None:
         """Ends only if a builder fails. The worker keeps `runs` current, and calls `wake` when it changes."""
-        tasks = [asyncio.create_task(builder.run(runs)) for builder in self._builders]
-        try:
-            await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                if not task.cancelling():
-                    task.cancel()
-            await asyncio.wait(tasks)
+        await together(*(builder.run(runs) for builder in self._builders))
 
     def wake(self) -> None:
         for builder in self._builders:

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 from platformdirs import user_data_path
@@ -18,6 +18,8 @@ STACK_FILE = "stack.json"
 STACK_LOCK = "stack.lock"
 _KAFKA_PREFIX = PREFIX + "KAFKA_"
 _OPEN = KafkaSecurity()
+
+Struct = TypeVar("Struct", bound=msgspec.Struct)
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,13 +73,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def from_environment(cls) -> Self:
         """For processes that another program starts: Faust's command, or the API's server."""
-        given = _variables(cls, PREFIX)
-        given["kafka_security"] = KafkaSecurity(**_variables(KafkaSecurity, _KAFKA_PREFIX))
-        given["seed"] = given.get("seed", "").split()
-        try:
-            return msgspec.convert(given, cls, strict=False)
-        except msgspec.ValidationError as error:
-            raise InputError(f"a {PREFIX}* variable is wrong: {error}") from None
+        security = KafkaSecurity(**_variables(KafkaSecurity, _KAFKA_PREFIX))
+        return from_variables(cls, kafka_security=security, seed=os.environ.get(PREFIX + "SEED", "").split())
 
     @property
     def folder(self) -> Path:
@@ -96,6 +93,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             )
         local = msgspec.json.decode((self.folder / STACK_FILE).read_bytes(), type=Service)
         return msgspec.structs.replace(local, graph=self.graph or local.graph)
+
+
+def from_variables(struct: type[Struct], **parsed: Any) -> Struct:
+    try:
+        return msgspec.convert(_variables(struct, PREFIX) | parsed, struct, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"a {PREFIX}* variable is wrong: {error}") from None
 
 
 def _variables(struct: type[msgspec.Struct], prefix: str) -> dict[str, Any]:

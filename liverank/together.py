@@ -6,7 +6,7 @@ from typing import Any
 
 
 async def together(*steps: Awaitable[Any]) -> list[Any]:
-    """If one fails, the others are cancelled and its error is raised as it is.
+    """If one fails, the others are cancelled, and once they have ended its error is raised as it is.
 
     `asyncio.gather` would leave them running, to take records or write tables behind the back of whatever comes next.
     """
@@ -14,5 +14,8 @@ async def together(*steps: Awaitable[Any]) -> list[Any]:
     try:
         return await asyncio.gather(*tasks)
     finally:
-        for task in tasks:
-            task.cancel()
+        if unfinished := [task for task in tasks if not task.done()]:
+            for task in unfinished:
+                if not task.cancelling():  # a second cancellation would cut its closing short
+                    task.cancel()
+            await asyncio.wait(unfinished)

@@ -1,12 +1,11 @@
 """How a worker is watched."""
 
-import os
 from typing import Literal, Self
 
 import msgspec
 
 from liverank.errors import InputError
-from liverank.settings import PREFIX
+from liverank.settings import from_variables
 
 LogFormat = Literal["json", "text"]
 LogLevel = Literal["debug", "info", "warning", "error"]
@@ -30,8 +29,4 @@ class Monitoring(msgspec.Struct, frozen=True):
 
     @classmethod
     def from_environment(cls) -> Self:
-        given = {name: value for name in cls.__struct_fields__ if (value := os.environ.get(PREFIX + name.upper()))}
-        try:
-            return msgspec.convert(given, cls, strict=False)
-        except msgspec.ValidationError as error:
-            raise InputError(f"a {PREFIX}* variable is wrong: {error}") from None
+        return from_variables(cls)
