@@ -14,6 +14,7 @@ from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Runs, Started, record_run
 from liverank.partition import Partition
 from liverank.view.layout import BatchPointer, decode_batch_pointer
+from liverank.view.rank_packer import RankPacker
 from liverank.view.store import Store
 
 log = logging.getLogger(__name__)
@@ -79,5 +80,6 @@ class Starter:
         """Generation 0 lets a new graph answer even if it has no speed layer."""
         store = self._store
         empty = [Partition(Model(), number, len(log_ends)) for number in range(len(log_ends))]
-        summaries = [(await write_table(store, partition, _BEFORE_ANY_ATTEMPT)).summary for partition in empty]
+        packed = await asyncio.to_thread(RankPacker(empty[0]).pack)
+        summaries = [(await write_table(store, each, _BEFORE_ANY_ATTEMPT, packed)).summary for each in empty]
         await switch(store, BatchPointer(store.instance, _BEFORE_ANY_ATTEMPT, 0, 0, log_ends, 0.0, summaries), [])

@@ -52,7 +52,7 @@ class TrafficShard:
     def snapshot(self) -> Snapshot:
         return Snapshot(self.reader.save(), self._sketches.save(), self._queries.save())
 
-    def writes(self, instance: str, ignored_move: float) -> list[Write]:
+    def writes(self, instance: str, only_urgent: bool) -> list[Write]:
         if self.reader.offset < self._first_end:
             return []
         writes = (table.write_over(self.stored[table.key], instance, self.reader.offset) for table in self._tables)
