@@ -1,6 +1,7 @@
 """All that follows from one partition of the log, up to some offset. Both layers read the log into this."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,9 @@ from liverank.naming import Naming, SavedNaming
 from liverank.record_checks import check_names, check_shard
 from liverank.sketches.links import LinkSketches, SavedLinks
 
-__all__ = ["LogRecord", "Partition", "SavedPartition"]
+__all__ = ["LogRecord", "Partition", "SavedPartition", "read_together"]
+
+_ROWS_AT_ONCE = 200_000
 
 
 class SavedPartition(Record):
@@ -40,6 +43,12 @@ class SavedPartition(Record):
     @property
     def names(self) -> Names:
         return self.naming.names
+
+
+class _Taken(NamedTuple):
+    links: LinkTally
+    changes: Changes
+    time_ms: int
 
 
 class Partition:
@@ -68,27 +77,7 @@ class Partition:
 
     def read(self, records: Iterable[LogRecord]) -> None:
         """Applies records in log order, passing over those that it has had."""
-        admitted, times_ms = [], []
-        for record in records:
-            if record.offset > self.offset:
-                raise LiverankError(f"the log's partition {self.number} skips from {self.offset} to {record.offset}")
-            if record.offset == self.offset:
-                self.offset += 1
-                self.clock_ms = max(self.clock_ms, record.timestamp)
-                block = decode_block(record.value)
-                if isinstance(block, NamesBlock):
-                    self._take_names(block, record.offset)
-                    self.names.hold(block, self.clock_ms)
-                elif isinstance(block, ChangesBlock):
-                    admitted.append(self._admit(block))
-                    times_ms.append(record.timestamp)
-                else:
-                    self.links.add(HostLinks(block.source_hosts, block.target_hosts))
-        if admitted:
-            changes = joined(admitted)
-            is_new = self.shard.apply(changes)
-            row_times_ms = np.repeat(times_ms, [len(block.action) for block in admitted])
-            self.links.add(Gains(changes.target[is_new], row_times_ms[is_new]))
+        read_together([(self, records)])
 
     def would_skip(self, records: Sequence[LogRecord]) -> bool:
         """Whether some are missing before these or among them, as when the log is trimmed past a reader."""
@@ -116,6 +105,23 @@ class Partition:
         self.shard = shard
         self._admission = Admission(self._admission.high_water, self._admission.versions(self.clock_ms))
 
+    def _take(self, records: Iterable[LogRecord]) -> Iterator[_Taken]:
+        """Applies all but the changes."""
+        for record in records:
+            if record.offset > self.offset:
+                raise LiverankError(f"the log's partition {self.number} skips from {self.offset} to {record.offset}")
+            if record.offset == self.offset:
+                self.offset += 1
+                self.clock_ms = max(self.clock_ms, record.timestamp)
+                block = decode_block(record.value)
+                if isinstance(block, NamesBlock):
+                    self._take_names(block, record.offset)
+                    self.names.hold(block, self.clock_ms)
+                elif isinstance(block, ChangesBlock):
+                    yield _Taken(self.links, self._admit(block), record.timestamp)
+                else:
+                    self.links.add(HostLinks(block.source_hosts, block.target_hosts))
+
     def _take_names(self, block: NamesBlock, offset: int) -> None:
         self._add_names(block.names)
         self.names.through = max(self.names.through, offset + 1)
@@ -123,10 +129,32 @@ class Partition:
     def _add_names(self, names: Names) -> None:
         known = len(self.names)
         self.names.add(names)
-        self.links.add(self.names.all(known))
+        if len(self.names) > known:
+            self.links.add(self.names.all(known))
 
     def _admit(self, block: ChangesBlock) -> Changes:
         changes = block.changes
         if block.origin is not None:
             changes = self._admission.unseen(changes, block.events_partition, block.origin)
         return self._admission.current(changes, self.clock_ms)
+
+
+def read_together(logs: Iterable[tuple[Partition, Iterable[LogRecord]]]) -> None:
+    """For partitions that share a shard. A fold costs nearly as much for a few rows as for hundreds."""
+    waiting, rows = [], 0
+    for partition, records in logs:
+        for taken in partition._take(records):
+            waiting.append(taken)
+            if (rows := rows + len(taken.changes.action)) >= _ROWS_AT_ONCE:
+                _apply(partition.shard, waiting)
+                waiting, rows = [], 0
+    if waiting:
+        _apply(partition.shard, waiting)
+
+
+def _apply(shard: Shard, blocks: list[_Taken]) -> None:
+    is_new, end = shard.apply(joined([block.changes for block in blocks])), 0
+    for links, changes, time_ms in blocks:
+        start, end = end, end + len(changes.action)
+        targets = changes.target[is_new[start:end]]
+        links.add(Gains(targets, np.full(len(targets), time_ms)))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from liverank.codec import encode
 from liverank.kafka.chunks import Assembler, chunks
-from liverank.partition import LogRecord
+from liverank.partition import LogRecord, read_together
 from stream.live_shard import LiveShard
 from stream.messages import Message, decode_bundle
 from stream.slack import Slack
@@ -33,8 +33,8 @@ class Engine:
         Returns records for the exchange topic.
         """
         shard = self.shard
-        for number, records in log.items():
-            shard.partitions[number].read(records)
+        if log:
+            read_together((shard.partitions[number], records) for number, records in log.items())
             shard.touch()
         for chunk in exchange:
             for message in decode_bundle(bundle) if (bundle := self._assembler.add(chunk)) else ():
