@@ -75,8 +75,7 @@ class Task:
     def reduce(self, received: Received[Contributions]) -> Figures:
         """Every shard sums the same figures in the same order, so all come to the same decision."""
         for slots, block in zip(self._incoming, self._own(received), strict=True):
-            if len(slots):
-                _add(self._shard.slots.residual, slots, block.values)
+            _add(self._shard.slots.residual, slots, block.values)
         blocks = received[self._shard.held[0]]
         return Figures._make(map(sum, zip(*(block.figures for block in blocks), strict=True)))
 

@@ -28,6 +28,7 @@ from stream.loop import Loop, Place
 from stream.publisher import Publisher
 
 _REPAIR_INTERVAL_S = 3.0  # several heartbeats, so a worker that has lost its partitions knows before it claims again
+_NEEDS_BASE = {"trim": Partition.would_skip, "restore": awaits_restored_base}  # before a partition can read on
 
 
 class RankLoop(Loop):
@@ -103,10 +104,9 @@ class RankLoop(Loop):
             else:
                 exchange += [record.value for record in records]
                 self._exchange_offsets[number] = records[-1].offset + 1
-        if any(self._partitions[number].would_skip(records) for number, records in log.items()):
-            await self.renew("trim", from_base=True)
-        if any(awaits_restored_base(self._partitions[number], records) for number, records in log.items()):
-            await self.renew("restore", from_base=True)
+        for reason, needs_base in _NEEDS_BASE.items():
+            if any(needs_base(self._partitions[number], records) for number, records in log.items()):
+                await self.renew(reason, from_base=True)
         if self._engine and (arrived or self._engine.busy):
             outgoing = await asyncio.to_thread(self._engine.step, log, exchange)
             self._publisher.behind = True
