@@ -34,6 +34,18 @@ def flagged_columns(table: Table, flags: Mapping[str, str]) -> dict[str, int]:
     return picks
 
 
+def check_ids_alike(table: Table, picks: Mapping[str, int]) -> None:
+    """Pandas writes `7.0` in a column that had a gap, which as a name would be another page than `7`."""
+    rows = [row for row in table.sample if len(row.fields) > max(picks[role] for role in ENDS)]
+    ends = [[row.fields[picks[role]] for row in rows] for role in ENDS]
+    for whole, pointed in (ends, ends[::-1]) if len(rows) > 1 and table.separator else ():
+        if all(map(str.isdecimal, whole)) and all(re.fullmatch(r"\d+\.0", name) for name in pointed):
+            raise FileError(
+                f"line {rows[0].line} has {ends[0][0]!r} and {ends[1][0]!r}, but 7 and 7.0 would be two pages; "
+                "write both columns as whole numbers"
+            )
+
+
 def unused_columns_note(table: Table, picks: Mapping[str, int]) -> str | None:
     """Says how to use a column that could have been meant as the weight."""
     if "weight" in picks:

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from liverank.arrays import Longs
 from liverank.files import clickstream
 from liverank.files.account import counted
-from liverank.files.cells import Cells, looked_up, one_of
-from liverank.files.edge_columns import pick_columns, unused_columns_note
+from liverank.files.cells import Cells, one_of
+from liverank.files.directions import Directions
+from liverank.files.edge_columns import check_ids_alike, pick_columns, unused_columns_note
 from liverank.files.edge_header import EdgeSubject
 from liverank.files.links import Links, LinkTable
 from liverank.files.table import Table
+from liverank.files.values import TOTAL
 from liverank.graph.changes import Changes
 
 
@@ -37,12 +40,19 @@ class Columns:
 class EdgeList(LinkTable):
     def __init__(self, table: Table, subject: EdgeSubject) -> None:
         super().__init__(table, pick_columns(table, subject.flags) if table.width else {"source": 0, "target": 1})
+        self.check_ends()
         self._subject = subject
-        self._is_undirected = looked_up(lambda kind: kind == "undirected", np.bool_)
+        self._directions = Directions(table, self.picks["type"]) if "type" in self.picks else None
+        self._undirected_rows = 0
+
+    def check_ends(self) -> None:
+        check_ids_alike(self.table, self.picks)
 
     def links_in(self, cells: Cells) -> Links:
-        (source, target), weight = self.pages.ends(cells), self.weights_in(cells)
-        if "type" in self.picks and (both := self._is_undirected(cells, "type") & (source != target)).any():
+        rows = _above_total(cells, self.table)
+        (source, target), weight = self.pages.ends(cells, rows), self.weights_in(cells, rows)
+        if self._directions and (both := self._directions.is_both_ways(cells, "type", rows) & (source != target)).any():
+            self._undirected_rows += int(both.sum())
             # Each reverse link stays beside its row, since a later row for the same link overrides the weight.
             after = np.flatnonzero(both) + 1
             source, target = np.insert(source, after, target[both]), np.insert(target, after, source[both])
@@ -51,8 +61,10 @@ class EdgeList(LinkTable):
 
     def remarks(self) -> Iterator[str | None]:
         table, picks = self.table, self.picks
-        if self.links > self.rows:
-            yield f"{counted(self.links - self.rows, 'undirected row')} gave both directions"
+        if self._undirected_rows:
+            yield f"{counted(self._undirected_rows, 'undirected row')} gave both directions"
+        if self._directions and self._directions.are_labels:
+            yield "the types are not Directed or Undirected, so each link runs one way"
         if table.marked_rows:
             yield f"{counted(table.marked_rows, 'row')} starting with # or % held links, not comments"
         if table.names and not self._subject.is_header(table.names):
@@ -72,9 +84,19 @@ class Clickstream(LinkTable):
         )
 
     def links_in(self, cells: Cells) -> Links:
-        rows = np.flatnonzero(self._is_link(cells, "type"))
-        self.table.skipped["row that is not a link|rows that are not links"] += cells.height - len(rows)
+        is_link = self._is_link(cells, "type", _above_total(cells, self.table))
+        rows = np.flatnonzero(is_link)
+        self.table.skipped["row that is not a link|rows that are not links"] += len(is_link) - len(rows)
         return Links(self.pages.batch(Changes.links(*self.pages.ends(cells, rows), self.weights_in(cells, rows))))
 
     def remarks(self) -> Iterator[str]:
         yield "a Wikipedia clickstream, weighted by clicks"
+
+
+def _above_total(cells: Cells, table: Table) -> Longs | None:
+    """The rows without a last one that says `Total` and has no target. None stands for all of them."""
+    last = np.array([cells.height - 1])
+    if cells.encoded("target", last)[0] or not TOTAL.fullmatch(cells.values("source", last)[0, "source"] or ""):
+        return None
+    table.skipped["total row"] += 1
+    return np.arange(cells.height - 1)

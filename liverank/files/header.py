@@ -100,6 +100,24 @@ def find_header(rows: pl.DataFrame, dialect: Dialect, subject: Subject) -> Row |
     return _commented_header(above, first, dialect, subject) or _unknown_header(first, data, subject)
 
 
+def last_title_line(rows: pl.DataFrame, subject: Subject) -> int:
+    """For a table without a header, or 0. A lone word right above the data may be half a row, so it is no title."""
+    top = sample(rows, MAX_TITLE_ROWS)
+    count = next((at for at, row in enumerate(top) if row.filled > 1), 0)
+    if not count or subject.min_fields < 2:
+        return 0
+    texts = ["".join(row.fields) for row in top[:count] if not row.fields[0].startswith(("#", "%"))]
+    below = rows.filter(pl.col("line") >= top[count].line)
+    is_set_apart = top[count - 1].line + 1 < top[count].line
+    are_titles = all(re.search(r"[^\W\d]" if is_set_apart else r"\w\W* \W*\w", text) for text in texts)
+    return (
+        top[count - 1].line
+        if are_titles
+        and not recurs([*texts, *(word for text in texts if len(words := text.split()) == 2 for word in words)], below)
+        else 0
+    )
+
+
 def _check_titles(titles: pl.DataFrame, header: Row, below: pl.DataFrame) -> None:
     rows = sample(titles)
     set_apart = bool(rows) and rows[-1].line + 1 < header.line

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from liverank.files.dialect import MAX_TITLE_ROWS, Dialect
@@ -25,10 +26,6 @@ KNOWN_NAMES = {
     "date": ("date|day",),
     "time": ("(query|search|event)?(time|timestamp|datetime)|(created|searched)at|ts",),
 }
-_MAY_NAME_PEOPLE = (
-    "(?!query|search|keyword|row|event|paid|valid).+(id|hash|token)|.*(email|login|phone|cookie|forwardedfor).*"
-    "|who|searcher|searchedby|author|(full|first|last|screen)name|(src|source|origin|request|c)ip|remote(host|user)"
-)
 MIN_LINES_TO_TELL = 3
 
 
@@ -59,37 +56,45 @@ def is_query_header(names: list[str]) -> bool:
     return bool(is_clear or len(picks) > 1) and not any(NUMBER.fullmatch(name) for name in names)
 
 
+def layout_of(lines: list[str]) -> QueryLayout:
+    layout = headed_layout(lines) or _counted_layout(lines) or QueryLayout()
+    # Read as whole lines, the other fields, which may name people, would be offered as suggestions.
+    if layout.separator is None and _has_columns(lines[layout.header_line :]):
+        raise FileError("has several columns; start it with a header that names 'query' and any 'count', 'visitor'")
+    return layout
+
+
 def headed_layout(lines: list[str]) -> QueryLayout | None:
-    """The layout that a header gives. Only titles may stand above it: rows with fewer fields."""
-    for separator in SEPARATORS:
-        widest = 0
-        for line, names in enumerate(Dialect(separator).split(lines[:MAX_TITLE_ROWS]), 1):
-            filled = sum(map(bool, names))
-            if filled > widest and is_query_header(names):
-                return QueryLayout(separator if len(names) > 1 else None, query_columns(names), names, line)
-            widest = widest if lines[line - 1].startswith("#") else max(widest, filled)
+    """The layout that a header gives. A title such as `Search terms` yields to a wider header below it."""
+    layouts = (layout for separator in SEPARATORS for layout in _headers(lines[:MAX_TITLE_ROWS], separator))
+    return max(layouts, key=lambda layout: (len(layout.picks), len(layout.names)), default=None)
+
+
+def _headers(lines: list[str], separator: str) -> Iterator[QueryLayout]:
+    """Only titles may stand above a header: rows with fewer fields."""
+    widest = 0
+    for line, names in enumerate(Dialect(separator).split(lines), 1):
+        filled = sum(map(bool, names))
+        if filled > widest and is_query_header(names):
+            yield QueryLayout(separator if len(names) > 1 else None, query_columns(names), names, line)
+        widest = widest if lines[line - 1].startswith("#") else max(widest, filled)
+
+
+def _counted_layout(lines: list[str]) -> QueryLayout | None:
+    """A query and its count on every line. A number before the query may as well be a visitor's."""
+    for separator, rows in _splits(lines).items():
+        if rows and all(len(row) == 2 and NUMBER.fullmatch(row[1]) for row in rows):
+            return QueryLayout(separator, {"query": 0, "weight": 1})
     return None
 
 
-def check_names_nobody(names: list[str]) -> None:
-    """Private searches would be suggested to everyone if a column of visitors were overlooked."""
-    for name in names:
-        if re.fullmatch(_MAY_NAME_PEOPLE, key(name)):
-            raise FileError(f"column {name!r} may name people; call it 'visitor' if it does, or else remove it")
+def _has_columns(lines: list[str]) -> bool:
+    splits = _splits(lines).values()
+    return any(len(rows) > 1 and sum(len(row) > 1 for row in rows) > 0.9 * len(rows) for rows in splits)
 
 
-def bare_layout(lines: list[str]) -> QueryLayout:
-    """For a query log without a header: a query and its count on every line, or else a query alone."""
-    lines = [line for line in lines if line.strip()]
-    for separator in SEPARATORS:
-        rows = Dialect(separator).split(lines)
-        for weight in (1, 0):
-            if rows and all(len(row) == 2 and NUMBER.fullmatch(row[weight]) for row in rows):
-                return QueryLayout(separator, {"query": 1 - weight, "weight": weight})
-        # Read as whole lines, the other fields, which may name people, would be offered as suggestions.
-        if len(rows) > 1 and sum(len(row) > 1 for row in rows) > 0.9 * len(rows):
-            raise FileError("has several columns; start it with a header that names 'query' and any 'count', 'visitor'")
-    return QueryLayout()
+def _splits(lines: list[str]) -> dict[str, list[list[str]]]:
+    return {separator: Dialect(separator).split([line for line in lines if line.strip()]) for separator in SEPARATORS}
 
 
 def is_list_of_queries(lines: list[str]) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from liverank.events import parse_time_ms
 from liverank.files.account import counted, skipped_note
 from liverank.files.dialect import FIELDS, TEXT, Dialect, numbered_lines
 from liverank.files.foreign import refuse_binary
-from liverank.files.query_layout import bare_layout, check_names_nobody, headed_layout
-from liverank.files.source import FileError, Source
+from liverank.files.query_layout import layout_of
+from liverank.files.query_privacy import check_names_nobody
+from liverank.files.query_times import Times
+from liverank.files.source import Source
 from liverank.files.values import TOTAL, WEIGHT, parse_weights
 from liverank.limits import MAX_LABEL_LENGTH
 
@@ -25,18 +26,18 @@ class QueryLog:
     def __init__(self, source: Source) -> None:
         refuse_binary(source.start)
         self._source = source
-        self._layout = headed_layout(source.first_lines) or bare_layout(source.first_lines)
+        self._layout = layout_of(source.first_lines)
         self._rows = self._kept = 0
         self._searches = 0.0
         self._skipped: Counter[str] = Counter()
         self.is_public = "visitor" not in self._layout.picks
         if self.is_public:
-            check_names_nobody(self._layout.names)
+            check_names_nobody(self._layout, source.first_lines)
         self.has_times = not self._layout.picks.keys().isdisjoint(("date", "time"))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """`time_ms` (null where the row has none), `query`, `visitor` and `weight`, in the file's order."""
-        line = 1
+        line, times = 1, Times()
         for piece in self._source.text(BATCH_CHARACTERS, errors="replace"):
             rows = self._split(piece, line)
             line += piece.count("\n")
@@ -46,7 +47,7 @@ class QueryLog:
             rows = rows.filter(pl.col("weight") > 0)
             self._kept += rows.height
             self._searches += float(rows["weight"].sum())
-            yield rows.select(_times_ms(rows), "query", pl.col("visitor").str.replace(_NOBODY, ""), "weight")
+            yield rows.select(times.of(rows), "query", pl.col("visitor").str.replace(_NOBODY, ""), "weight")
 
     def account(self) -> str:
         layout = self._layout
@@ -72,9 +73,8 @@ class QueryLog:
 
     def _ungrouped(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Searches are counted in whole numbers, so `1,200` is no decimal where that takes a point."""
-        mark = r"\s" if self._layout.separator == ";" else r"[,\s]"
-        grouped = WEIGHT.str.contains(rf"^[1-9]\d{{0,2}}(?:{mark}\d{{3}})+$")
-        return rows.with_columns(weight=pl.when(grouped).then(WEIGHT.str.replace_all(mark, "")).otherwise(WEIGHT))
+        is_grouped = WEIGHT.str.contains(r"^[1-9]\d{0,2},\d{3}$") & (self._layout.separator != ";")
+        return rows.with_columns(weight=pl.when(is_grouped).then(WEIGHT.str.replace(",", "")).otherwise(WEIGHT))
 
     def _without_total(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`total` is also a query, so the count must be the sum of those above."""
@@ -108,21 +108,3 @@ class QueryLog:
             before, rows = rows.height, rows.filter(~applies)
             self._skipped[reason] += before - rows.height
         return rows
-
-
-def _times_ms(rows: pl.DataFrame) -> pl.Series:
-    date, time = pl.col("date"), pl.col("time")
-    is_time_of_day = time.str.contains(r"^(?:\d\d:|$)")
-    written = pl.when(is_time_of_day).then((date + " " + time).str.strip_chars()).otherwise(time)
-    times = rows.select("line", time=written.str.replace(r"^(\d{4})/(\d\d)/", "$1-$2-"))
-    distinct = times.unique("time", keep="first", maintain_order=True)
-    parsed = [_time_ms(line, text) for line, text in distinct.iter_rows()]
-    return times["time"].replace_strict(distinct["time"], parsed, return_dtype=pl.Int64).cast(pl.Int64).alias("time_ms")
-
-
-def _time_ms(line: int, text: str) -> int | None:
-    is_unix = len(text) > len("20270102") and text.replace(".", "", 1).isdecimal()
-    try:
-        return parse_time_ms(float(text) if is_unix else text.removesuffix(" UTC")) if text else None
-    except ValueError as error:
-        raise FileError(f"line {line}: {error}; write it as 2024-01-31 or 2024-01-31T10:00:00Z") from None

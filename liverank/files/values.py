@@ -10,6 +10,13 @@ from liverank.limits import MAX_NAME_LENGTH, MAX_WEIGHT
 
 WEIGHT = pl.col("weight")
 TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
+_ERROR_CELLS = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"]
+# Thousands that no decimal could be taken for: set off by spaces, by two marks, or by one before the other kind.
+_GROUPED = {
+    r"\s": r"^\d{1,3}(?:\s\d{3})+(?:[.,]\d+)?$",
+    ",": r"^\d{1,3},\d{3}(?:(?:,\d{3})+|(?:,\d{3})*\.\d+)$",
+    r"\.": r"^\d{1,3}\.\d{3}(?:(?:\.\d{3})+|(?:\.\d{3})*,\d+)$",
+}
 
 
 class Layout(Protocol):
@@ -23,6 +30,8 @@ class Layout(Protocol):
 
 def check_names(batch: pl.DataFrame, role: str, table: Layout) -> None:
     names, name = batch[role], pl.col(role)
+    if table.separator and names.str.starts_with("#").any():
+        _refuse(batch, table, role, name.is_in(_ERROR_CELLS), f"has a spreadsheet's error, {{}}, as its {role}")
     sizes = names.str.len_bytes().to_numpy()  # NaN for null
     if ((sizes > 0) & (sizes <= MAX_NAME_LENGTH)).all() and not names.str.contains(f"[\n{UNREADABLE}]").any():
         return
@@ -42,11 +51,21 @@ def parse_weights(batch: pl.DataFrame, table: Layout) -> pl.DataFrame:
     """Turns the `weight` column into numbers. A blank is 1."""
     batch = batch.with_columns(WEIGHT.fill_null("").str.strip_chars())
     _check_thousands(batch, table)
-    number = WEIGHT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    batch = batch.with_columns(number=pl.when(WEIGHT == "").then(1.0).otherwise(number))
+    batch = batch.with_columns(number=_number(WEIGHT))
+    if batch["number"].has_nulls():
+        plain = (
+            pl.when(WEIGHT.str.contains(form)).then(WEIGHT.str.replace_all(mark, "")) for mark, form in _GROUPED.items()
+        )
+        batch = batch.with_columns(number=_number(pl.coalesce(*plain, WEIGHT)))
     valid = pl.col("number").is_between(0, MAX_WEIGHT).fill_null(False)
     _refuse(batch, table, "weight", ~valid, f"has the weight {{}}, which is not a number from 0 to {MAX_WEIGHT:g}")
     return batch.with_columns(weight=pl.col("number").abs()).drop("number")  # abs: -0 is 0
+
+
+def _number(text: pl.Expr) -> pl.Expr:
+    return (
+        pl.when(text == "").then(1.0).otherwise(text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
+    )
 
 
 def _check_thousands(batch: pl.DataFrame, table: Layout) -> None:

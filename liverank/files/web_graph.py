@@ -16,15 +16,17 @@ from liverank.graph.changes import DECLARE, Batch, Changes
 from liverank.names import page_ids
 from liverank.web.domains import is_top_level_domain
 
-_VERTEX = re.compile(r"\s*(\d[\d.eE+]*)[\t ,;|]+([^\W\d_][\w-]*)\.[\w.-]+(?:[\t ,;|]+\d+)?[\s,;|]*")
+_NUMBER = r"\d(?:[\d.,eE+\xa0\u202f]*\d)?"  # however a spreadsheet has written it, so that it is refused at its line
+_VERTEX = re.compile(rf"\s*({_NUMBER})[\t ,;|]+(([^\W\d_][\w-]*)\.[\w.-]+)(?:[\t ,;|]+{_NUMBER})?[\s,;|]*")
 _BATCH_ROWS = 500_000
 
 
 def is_vertex_list(lines: Sequence[str]) -> bool:
-    """Rising ids, each with a name that begins with a top-level domain. Domains have a count of hosts too."""
-    found = [_VERTEX.fullmatch(line.replace('"', "")) for line in lines[:100] if re.match(r'[\s"]*\d', line)]
-    ids = [match[1] for match in found if match and is_top_level_domain(match[2])]
-    return bool(found) and len(ids) == len(found) and ids == sorted(set(ids), key=lambda id: (len(id), id))
+    """Distinct ids and names, which mostly begin with a top-level domain: some have been retired since a crawl."""
+    numbered = [line.replace('"', "") for line in lines[:100] if re.match(r'[\s"]*\d', line)]
+    found = list(filter(None, map(_VERTEX.fullmatch, numbered)))
+    are_distinct = len({match[1] for match in found}) == len({match[2] for match in found}) == len(found)
+    return are_distinct and 2 * sum(is_top_level_domain(match[3]) for match in found) > len(numbered)
 
 
 def holds_ids(table: Table) -> bool:
@@ -44,7 +46,7 @@ class Vertices:
         return bool(self._parts)
 
     def read(self, source: Source) -> str:
-        table = table_in(source, EdgeSubject({"source": "1", "target": "2"}, header=False))
+        table = table_in(source, EdgeSubject({"source": "1", "target": "2"}, header=None))
         count = 0
         for rows in table.batches({"id": 0, "name": 1}):
             check_names(rows, "name", table)
@@ -71,9 +73,14 @@ class Vertices:
 
 
 class VertexEdges(EdgeList):
+    renames = True
+
     def __init__(self, table: Table, subject: EdgeSubject, vertices: Vertices) -> None:
         super().__init__(table, subject)
         self._vertices, vertices.have_edges = vertices, True
+
+    def check_ends(self) -> None:
+        """Ids are read as numbers here, however they are written."""
 
     def names_in(self, rows: pl.DataFrame, role: str) -> pl.Series:
         super().names_in(rows, role)
@@ -81,7 +88,8 @@ class VertexEdges(EdgeList):
 
 
 def _numbers(rows: pl.DataFrame, role: str, table: Table) -> pl.Series:
-    numbers = rows[role].cast(pl.UInt64, strict=False)
+    """Pandas writes `7.0` in a column that had a gap."""
+    numbers = rows[role].str.strip_suffix(".0").cast(pl.UInt64, strict=False)
     if (bad := rows.filter(numbers.is_null())).height:
         raise FileError(f"{table.unit} {bad['line'][0]} has {bad[role][0]!r} where the id of a vertex is expected")
     return numbers

@@ -113,7 +113,7 @@ def test_weights(read, text, flags, weights):
     assert read(text, **flags) == [(*link, weight) for link, weight in zip(CHAIN, weights, strict=True)]
 
 
-@pytest.mark.parametrize("weight", ["-1", "nan", "inf", "1e291", "heavy", "NA", "1.234,5"])
+@pytest.mark.parametrize("weight", ["-1", "nan", "inf", "1e291", "heavy", "NA", "1.23,5"])
 def test_a_bad_weight_is_named(read, weight):
     with pytest.raises(InputError, match=f"input: line 4 has the weight '{weight}'"):
         read(f"source\ttarget\tweight\na\tb\t1\n\nb\tc\t{weight}\n")

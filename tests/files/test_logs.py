@@ -125,6 +125,7 @@ def test_logs_that_only_begin_alike_both_count(service):
         ("new york\n#metoo\nparis, tx\n", {"format": "queries"}, {"new york": 1, "#metoo": 1, "paris, tx": 1}),
         ("new york\t12\nNA\t1\n", {"format": "queries"}, {"new york": 12, "NA": 1}),
         ('Report\n\nSearch term,Searches\n"a, b","1,200"\n"c\nd",2\nTotal,1202\n', {}, {"a, b": 1200, "c\nd": 2}),
+        (",Top queries,Clicks,Impressions,CTR,Position,\n0,a,1,9,11%,2.5,\n1,b,0,4,0%,8,\n", {}, {"a": 9, "b": 4}),
         ("count;query\n2;a\n0;none\n3;\n5;b\ncount;query\n4;total\n", {}, {"a": 2, "b": 5, "total": 4}),
         ('query\tcount\n"open\t1\nb\t2\nshut"\t3\ncut', {}, {'"open': 1, "b": 2, 'shut"': 3}),
     ],
@@ -142,6 +143,25 @@ def test_a_log_that_names_visitors_is_private_even_where_one_is_blank(service):
     assert service.ingest("date,time,query,user\n2024/03/01,12:00,c,u\n") == [(NOON_MS, "c", "u", 1, False)]
 
 
+def test_a_title_does_not_hide_the_visitors(service):
+    text = "Search terms\n\nuser,query,time\nann,flu,2024-03-01 12:00\n"
+    assert service.ingest(text) == [(NOON_MS, "flu", "ann", 1, False)]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("01/03/2024 12:00", "14/03/2024 9:00"),
+        ("3/1/2024 12:00:00 PM", "3/14/2024 9:00:00 AM"),
+        ("01.03.2024 12:00:00", "14.03.2024 09:00:00"),
+        ("1 Mar 2024 12:00", "14 March 2024 09:00"),
+    ],
+)
+def test_dates_as_spreadsheets_write_them(service, times):
+    rows = service.ingest("query;time\na;{}\nb;{}\n".format(*times))
+    assert [row[0] for row in rows] == [NOON_MS, NOON_MS + (13 * 24 - 3) * 3_600_000]
+
+
 def test_the_usual_marks_of_a_missing_value_name_no_visitor(service):
     marks, names = ["-", "NULL", "\\N", "n/a", "(not set)", "None"], ["0", "nullah", "n", "李"]
     rows = service.ingest("query,user_id\n" + "".join(f"a,{visitor}\n" for visitor in marks + names))
@@ -154,6 +174,13 @@ def test_the_usual_marks_of_a_missing_value_name_no_visitor(service):
         ("query,patient_id\na,1\n", "'patient_id' may name people"),
         ("who,query\nann,a\n", "'who' may name people"),
         ("query,X-Forwarded-For\na,192.0.2.1\n", "may name people"),
+        ("query,Nutzer\na,ann\n", "'Nutzer' may name people"),
+        ("id,query\n17,a\n4,b\n", "'id' may name people"),
+        (",query\nann,a\n", "column 1 may name people"),
+        ("Queries\nann,flu\nbob,cough\n", "has several columns"),
+        ("17\tflu\n4\tcough\n", "has several columns"),
+        ("query,date\na,01/02/2024\nb,02/02/2024\n", "line 2: .*01/02/2024"),
+        ("query,date\na,31/01/2024\nb,01/31/2024\n", "line 2: .*31/01/2024"),
         ("ann,flu\nbob,cough\n", "has several columns"),
         ("query,date\na,2024-01-02\nb,01/02/2024\n", "line 3: .*01/02/2024"),
         ("query,count\na,1\nb,-1\n", "line 3 has the weight '-1'"),
