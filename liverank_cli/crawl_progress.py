@@ -15,7 +15,7 @@ from liverank.crawler.scope import refusal
 from liverank.errors import LiverankError, UnavailableError
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.members import list_members
-from liverank_cli.output import print_json, ranks_table, say
+from liverank_cli.output import print_answer, print_json, say, served_table
 from liverank_cli.status_text import crawl_text
 from serving import listing
 from serving.answers import Ranks, about
@@ -51,10 +51,7 @@ async def start_and_report(
     except TimeoutError:
         raise UnavailableError(f"the crawl has not finished within {timeout_s:g} s, and goes on") from None
     view, ranks = await listing.top(backend.reader, limit, 0, None)
-    if json:
-        print_json(Ranks(ranks, **about(view)))
-    else:
-        print(ranks_table((rank.page, rank.rank or 0, rank.score or 0) for rank in ranks))
+    print_answer(json, Ranks(ranks, **about(view)), served_table(ranks))
     say(f"{view.pages:,} pages, {view.links:,} links, error at most {view.error_bound:.1e}.")
     if crawl.state == "running":
         say("Pages will be revisited until `liverank crawl stop`.")

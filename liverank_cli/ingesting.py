@@ -21,7 +21,7 @@ from liverank.kafka.members import list_members
 from liverank.names import Names
 from liverank.settings import Settings
 from liverank.traffic.blocks import traffic_waves
-from liverank_cli.output import print_json, say
+from liverank_cli.output import print_answer, say
 from liverank_cli.replacing import Replacing, report_text
 from liverank_cli.running import with_backend
 from serving.backend import Backend
@@ -94,7 +94,7 @@ def ingest_files(settings: Settings, inputs: Inputs, plan: Plan) -> None:
             for account in inputs.accounts:
                 say(account)
             if report:
-                print_json(report) if plan.json else print(report_text(report), flush=True)
+                print_answer(plan.json, report, report_text(report))
             if plan.dry_run:
                 say("Nothing was sent, since this is a dry run.")
             elif plan.wait_s is not None:

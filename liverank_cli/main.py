@@ -25,6 +25,7 @@ _GROUPS = {
     "stream": "The speed layer.",
     "batch": "The batch layer.",
 }
+_EPILOG = "Each flag is also a variable: --some-flag is LIVERANK_SOME_FLAG."
 
 
 def build_app(only: str | None = None) -> typer.Typer:
@@ -52,8 +53,8 @@ def _assemble(commands: Commands, add_completion: bool) -> typer.Typer:
             )
             app.add_typer(groups[group], name=group)
         summary = (function.__doc__ or "").partition("\n")[0]  # or the list of commands cuts it short
-        register = groups[group].command(name, short_help=summary, cls=PairsCommand if name == "what-if" else None)
-        register(with_option_groups(function))
+        kind = PairsCommand if name == "what-if" else None
+        groups[group].command(name, short_help=summary, epilog=_EPILOG, cls=kind)(with_option_groups(function))
     return app
 
 
@@ -84,7 +85,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        build_app(*sys.argv[1:2])(prog_name="liverank")
+        build_app(*sys.argv[1:2])(prog_name="liverank", max_content_width=120)
     except (LiverankError, OSError) as error:
         lines = (printable(line) for line in str(error).split("\n"))
         print("liverank:", "\n".join(lines), file=sys.stderr)

@@ -15,9 +15,8 @@ from liverank_cli.secret_flags import hide, may_be_secret, variable_of
 
 def option(name: str, summary: str, **more: Any) -> Any:
     flag = f"--{name}"
-    return typer.Option(
-        flag, help=summary, envvar=variable_of(flag), callback=hide if may_be_secret(flag) else None, **more
-    )
+    callback = hide if may_be_secret(flag) else None
+    return typer.Option(flag, help=summary, envvar=variable_of(flag), show_envvar=False, callback=callback, **more)
 
 
 Commands = dict[str, Callable[..., None]]  # by name, as in "batch run"

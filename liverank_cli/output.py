@@ -8,6 +8,7 @@ import msgspec
 
 if TYPE_CHECKING:
     from liverank.moves import Move
+    from serving.answers import PageRank
 
 
 def say(message: str) -> None:
@@ -24,6 +25,13 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.flush()
 
 
+def print_answer(as_json: bool, value: object, text: str) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        print(text, flush=True)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Never cuts or folds a cell, so put the one that may be long last."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows) if row]
@@ -34,6 +42,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def ranks_table(ranks: Iterable[tuple[str, float, float]], first: int = 1) -> str:
     rows = ((str(place), f"{rank:.6g}", f"{score:.1f}", page) for place, (page, rank, score) in enumerate(ranks, first))
     return table(("#", "rank", "score", "page"), rows)
+
+
+def served_table(ranks: "list[PageRank]", first: int = 1) -> str:
+    return ranks_table(((each.page, each.rank or 0, each.score or 0) for each in ranks), first)
 
 
 def rank_text(rank: float | None) -> str:

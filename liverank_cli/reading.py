@@ -35,10 +35,10 @@ Profile = Annotated[
     Literal["raw", "site", "web"] | None,
     option("profile", "Which links count.", show_default="raw for edge lists, site for crawls"),
 ]
-Format = Annotated[
-    Literal["edges", "screaming-frog", "clickstream", "vertices", "events", "warc", "access-log", "queries"] | None,
-    option("format", "What the files hold.", show_default="told by their content"),
-]
+_LinkFormats = Literal["edges", "screaming-frog", "clickstream", "vertices", "events", "warc"]
+_FORMAT = option("format", "What the files hold.", show_default="told by their content")
+LinkFormat = Annotated[_LinkFormats | None, _FORMAT]
+Format = Annotated[Literal[_LinkFormats, "access-log", "queries"] | None, _FORMAT]
 PositionWeight = Annotated[bool, option("position-weight", "Let an export's navigation and footer links count less.")]
 Position = Annotated[
     list[str] | None,
@@ -50,7 +50,6 @@ Sheet = Annotated[str | None, option("sheet", "The sheet to read in a workbook."
 def _reading(
     columns: Columns,
     profile: Profile = None,
-    format: Format = None,
     level: Level = "page",
     position_weight: PositionWeight = False,
     position: Position = None,
@@ -61,9 +60,7 @@ def _reading(
     from liverank.files.positions import parse_positions
 
     positions = parse_positions(position or ()) if position or position_weight else None
-    return Options(
-        edges.Columns(**dataclasses.asdict(columns)), profile, format, level=level, positions=positions, sheet=sheet
-    )
+    return Options(edges.Columns(**dataclasses.asdict(columns)), profile, level=level, positions=positions, sheet=sheet)
 
 
 Reading = Annotated["Options", _reading]

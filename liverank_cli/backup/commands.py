@@ -1,13 +1,8 @@
-"""What `backup`, `restore` and `trim` do with files, and say."""
+"""What `backup`, `restore` and `trim` do, and say."""
 
-import os
-import shutil
-import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryFile
-from typing import IO, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,7 +15,8 @@ from liverank.kafka.topic_ids import find_topics
 from liverank.kafka.topics import Topics
 from liverank.kafka.trimming import Trimmed, trim_log
 from liverank.settings import Settings
-from liverank_cli.backup.archive import HEAD, MAGIC, Archive
+from liverank_cli.backup.archive import HEAD, Archive
+from liverank_cli.backup.files import STANDARD, reading, writing
 from liverank_cli.backup.records import Head, decode_head
 from liverank_cli.backup.restoring import restore_backup
 from liverank_cli.backup.taking import take_backup
@@ -31,15 +27,13 @@ from serving.waiting import wait_for_events
 
 Result = TypeVar("Result")
 
-_STANDARD = Path("-")
-
 
 def trim_graph(settings: Settings) -> Trimmed:
     return _with_existing_graph(settings, trim_log)
 
 
 def back_up(settings: Settings, path: Path) -> None:
-    with _writing(path) as file:
+    with writing(path) as file:
         head = _with_existing_graph(settings, lambda graph: past_trims(lambda: take_backup(graph, file)))
         size = file.tell()
     say(f"Backed up graph {head.graph!r}, with {head.links:,} links, in {size:,} bytes.")
@@ -47,8 +41,8 @@ def back_up(settings: Settings, path: Path) -> None:
 
 
 def restore_from(settings: Settings, path: Path, wait_s: float) -> None:
-    with _reading(path) as file:
-        archive = Archive(file, "standard input" if path == _STANDARD else str(path))
+    with reading(path) as file:
+        archive = Archive(file, "standard input" if path == STANDARD else str(path))
         (head,) = map(decode_head, archive.shelf(HEAD))
 
         async def restore(backend: Backend) -> None:
@@ -108,49 +102,3 @@ def _with_existing_graph(settings: Settings, work: Callable[[KafkaGraph], Awaita
             return await work(await open_graph(kafka, settings))
 
     return with_backend(settings, run)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[IO[bytes]]:
-    """An earlier backup stays until this one is whole. Only its owner can read the file, as it has visitors' ids."""
-    if path == _STANDARD:
-        if sys.stdout.isatty():
-            raise InputError("a backup is not text: name a file, or pipe it on")
-        with TemporaryFile(prefix="liverank-") as spool:
-            yield spool
-            spool.seek(0)
-            shutil.copyfileobj(spool, sys.stdout.buffer)
-        return
-    path = path.resolve()
-    _check_replaceable(path)
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
-        try:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
-
-
-def _check_replaceable(path: Path) -> None:
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}")
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(MAGIC)) in (MAGIC, b""):
-                return
-    if path.exists():
-        raise InputError(f"{path} is there already and is not a backup, so it stays: name another file")
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[IO[bytes]]:
-    """A backup is read more than once, so a pipe is first copied to disk."""
-    with sys.stdin.buffer if path == _STANDARD else path.open("rb") as file:
-        if file.seekable():
-            yield file
-            return
-        with TemporaryFile(prefix="liverank-") as spool:
-            shutil.copyfileobj(file, spool)
-            yield spool

@@ -12,7 +12,7 @@ from liverank.errors import InputError
 from liverank.web.profiles import Profile
 from liverank_cli.operating import Watched, begin
 from liverank_cli.options import Commands, GraphSettings, Json, Limit, Servers, option
-from liverank_cli.output import print_json
+from liverank_cli.output import print_answer
 
 _USUAL = Policy()
 
@@ -40,7 +40,7 @@ class PolicyFlags:
 
 
 def start(
-    urls: Annotated[list[str], typer.Argument(help="Where to start.", metavar="URL...")],
+    urls: Annotated[list[str], typer.Argument(help="Where to start.", metavar="URL")],
     policy: Annotated[PolicyFlags, PolicyFlags],
     settings: GraphSettings,
     block: Annotated[list[str] | None, option("block", "A host, or the start of URLs, never to fetch.")] = None,
@@ -125,10 +125,7 @@ def _change(settings: Servers, state: State, json: bool) -> None:
         return await read_crawl(backend.reader.store, await change_crawl(await backend.kafka.open(), state))
 
     crawl = with_backend(settings, change)
-    if json:
-        print_json(crawl)
-    else:
-        print(crawl_text(crawl))
+    print_answer(json, crawl, crawl_text(crawl))
 
 
 COMMANDS: Commands = {f"crawl {command.__name__}": command for command in (start, pause, resume, stop, worker)}

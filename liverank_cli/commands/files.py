@@ -17,9 +17,9 @@ from liverank_cli.options import (
     Timeout,
     option,
 )
-from liverank_cli.output import moves_table, print_json, ranks_table, say
+from liverank_cli.output import moves_table, print_answer, ranks_table, say
 from liverank_cli.parsing import pairs
-from liverank_cli.reading import FILES_AND_LOGS, LinkFiles, Reading, Site
+from liverank_cli.reading import FILES_AND_LOGS, Format, LinkFiles, LinkFormat, Reading, Site
 
 Tolerance = Annotated[float, option("tolerance", "The most total (L1) error to accept.")]
 Link = Annotated[list[str] | None, option("link", "A link to add. Repeat it for more.", metavar="SOURCE TARGET")]
@@ -29,6 +29,7 @@ Unlink = Annotated[list[str] | None, option("unlink", "A link to remove. Repeat 
 def rank(
     files: LinkFiles,
     reading: Reading,
+    format: LinkFormat = None,
     out: Annotated[Path | None, option("out", "Write all pages as CSV or Parquet; - is standard output.")] = None,
     limit: Limit = 10,
     json: Json = False,
@@ -45,7 +46,7 @@ def rank(
     from liverank_cli.compiling import announce_compiling
 
     announce_compiling()
-    inputs = Inputs(files, reading)
+    inputs = Inputs(files, dataclasses.replace(reading, format=format))
     if out:
         check_writable(out)
         if out.exists() and any(file.exists() and out.samefile(file) for file in [*inputs.paths, Path(seeds or "-")]):
@@ -59,15 +60,17 @@ def rank(
         write_ranks(table, out)
     if out == Path("-"):
         return
-    if json:
-        print_json({"ranks": table.head(limit).to_dicts(), "error_bound": bound, "pages": len(table), "links": links})
-    else:
-        print(ranks_table(table.head(limit).iter_rows()))
+    print_answer(
+        json,
+        {"ranks": table.head(limit).to_dicts(), "error_bound": bound, "pages": len(table), "links": links},
+        ranks_table(table.head(limit).iter_rows()),
+    )
 
 
 def what_if(
     files: LinkFiles,
     reading: Reading,
+    format: LinkFormat = None,
     link: Link = None,
     unlink: Unlink = None,
     limit: Limit = 10,
@@ -83,8 +86,10 @@ def what_if(
     from liverank.what_if import what_if
     from liverank_cli.compiling import announce_compiling
 
+    if not link and not unlink:
+        raise InputError("name a link to add or to remove: --link SOURCE TARGET, or --unlink SOURCE TARGET")
     announce_compiling()
-    level, inputs = reading.level, Inputs(files, reading)
+    level, inputs = reading.level, Inputs(files, dataclasses.replace(reading, format=format))
     edits = Edits.at(level, pairs("--link", link), pairs("--unlink", unlink))
     found = what_if(inputs.links(), _model(reading, damping, seed, seeds), tolerance, edits, limit)
     for account in inputs.accounts:
@@ -93,15 +98,14 @@ def what_if(
         say(f"The files have no {level} {name!r}, so it is new.")
     changed = f"links added: {found.new_links:,} of {len(edits.link):,}; removed: {len(edits.unlink):,}"
     say(f"{found.pages:,} {level}s; {changed}; error at most {found.error_bound:.1e}")
-    if json:
-        return print_json(found)
-    print(moves_table(level, found.gainers, found.losers))
+    print_answer(json, found, moves_table(level, found.gainers, found.losers))
 
 
 def ingest(
     files: Annotated[list[Path], FILES_AND_LOGS],
     reading: Reading,
     settings: GraphSettings,
+    format: Format = None,
     site: Site = None,
     replace: Annotated[bool, option("replace", "Make the graph equal the files: delete what they lack.")] = False,
     dry_run: Annotated[bool, option("dry-run", "Send nothing. With --replace, say what would change.")] = False,
@@ -113,7 +117,7 @@ def ingest(
     from liverank.files.inputs import Inputs
     from liverank_cli.ingesting import Plan, ingest_files
 
-    inputs = Inputs(files, dataclasses.replace(reading, site=site))
+    inputs = Inputs(files, dataclasses.replace(reading, format=format, site=site))
     ingest_files(settings, inputs, Plan(replace, dry_run, json, timeout if wait else None))
 
 

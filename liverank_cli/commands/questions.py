@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from liverank.errors import UnavailableError
 from liverank_cli.options import Commands, Json, Limit, OneLayer, Servers, Timeout, option
-from liverank_cli.output import print_json, ranks_table, say, table
+from liverank_cli.output import print_answer, print_json, say, served_table, table
 from liverank_cli.rankings import Ranking
 
 if TYPE_CHECKING:
@@ -25,10 +25,7 @@ def status(settings: Servers, json: Json = False) -> None:
     found = with_backend(settings, lambda backend: read_status(backend.kafka, backend.reader))
     if found.lag is None and found.pages is None:
         raise UnavailableError("; ".join(found.problems))
-    if json:
-        print_json(found)
-    else:
-        print(status_text(found))
+    print_answer(json, found, status_text(found))
 
 
 def top(
@@ -48,7 +45,7 @@ def top(
     if json:
         print_json(Ranks(ranks, **about(view)))
     else:
-        print(ranks_table(((rank.page, rank.rank or 0, rank.score or 0) for rank in ranks), offset + 1))
+        print(served_table(ranks, offset + 1))
         _say_about(view, which.level)
 
 
@@ -90,10 +87,7 @@ def dead_letters(
         return await read_dead_letters(await backend.kafka.open(), limit)
 
     letters = with_backend(settings, read)
-    if json:
-        print_json(letters)
-    else:
-        print(table(("time", "partition", "offset", "reason and event"), map(_letter_row, letters)))
+    print_answer(json, letters, table(("time", "partition", "offset", "reason and event"), map(_letter_row, letters)))
 
 
 def batch_run(settings: Servers, timeout: Timeout = 3600, json: Json = False) -> None:
@@ -104,10 +98,7 @@ def batch_run(settings: Servers, timeout: Timeout = 3600, json: Json = False) ->
     run = with_backend(settings, lambda backend: run_with_progress(backend, timeout))
     if run.state != "finished":
         raise UnavailableError(f"the run was asked for, but has not finished within {timeout:g} s")
-    if json:
-        print_json(run)
-    else:
-        print(run_text(run))
+    print_answer(json, run, run_text(run))
 
 
 def _letter_row(letter: "DeadLetter") -> tuple[str, ...]:

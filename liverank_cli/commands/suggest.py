@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from serving.backend import Backend
     from serving.suggest.snapshot import Suggestion
 
-Texts = Annotated[list[str], typer.Argument(help="Case and accents do not matter.", metavar="TEXT...")]
+Texts = Annotated[list[str], typer.Argument(help="Case and accents do not matter.", metavar="TEXT")]
 
 
 def suggest(

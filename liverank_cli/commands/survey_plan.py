@@ -6,7 +6,7 @@ import typer
 
 from liverank.settings import Settings
 from liverank_cli.options import Commands, Json, Servers, Timeout, option
-from liverank_cli.output import print_json, say, table
+from liverank_cli.output import print_answer, print_json, say, table
 
 if TYPE_CHECKING:
     from liverank.level_names import Level
@@ -65,9 +65,11 @@ def keep(
     kept = with_backend(
         settings, lambda backend: change_plan(backend, change if change != SetKeep() else None, wait * timeout)
     ).keep
-    if json:
-        return print_json(kept)
-    print(table(("history", "links", "sites"), [(str(kept.history), str(kept.links), "yes" if kept.sites else "no")]))
+    print_answer(
+        json,
+        kept,
+        table(("history", "links", "sites"), [(str(kept.history), str(kept.links), "yes" if kept.sites else "no")]),
+    )
 
 
 def _show(settings: Settings, change: "SetSeeds | None", wait_s: float, json: bool) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from liverank_cli.operating import ReadToken, Token
 from liverank_cli.options import Commands, Host, Json, Servers, Timeout, option
-from liverank_cli.output import print_json
+from liverank_cli.output import print_answer
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup; - is standard input or output.")]
 
@@ -24,10 +24,7 @@ def doctor(
 
     findings = [check_versions(), check_access(host, token, read_token), *run_quietly(examine(settings))]
     healthy = all(each.state != "fault" for each in findings)
-    if json:
-        print_json({"healthy": healthy, "findings": findings})
-    else:
-        print(findings_text(findings))
+    print_answer(json, {"healthy": healthy, "findings": findings}, findings_text(findings))
     if not healthy:
         raise typer.Exit(1)
 
@@ -37,13 +34,8 @@ def trim(settings: Servers, json: Json = False) -> None:
     from liverank_cli.backup.commands import trim_graph
 
     trimmed = trim_graph(settings)
-    if json:
-        print_json(trimmed)
-    else:
-        print(
-            f"Deleted {trimmed.deleted:,} records of the log, which the base of generation {trimmed.generation} holds. "
-            f"{trimmed.kept:,} newer ones stay."
-        )
+    text = f"Deleted {trimmed.deleted:,} records of the log, which the base of generation {trimmed.generation} holds."
+    print_answer(json, trimmed, f"{text} {trimmed.kept:,} newer ones stay.")
 
 
 def backup(file: File, settings: Servers) -> None:

@@ -30,7 +30,7 @@ def fault(check: str, found: str, mend: str | None = None) -> Finding:
 
 
 def findings_text(findings: list[Finding]) -> str:
-    rows = []
+    rows: list[tuple[str, str, str]] = []
     for each in findings:
         rows.append((each.state, each.check, each.found))
         if each.mend:

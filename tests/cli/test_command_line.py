@@ -20,7 +20,7 @@ echo "${COMPREPLY[@]}"
 
 
 def imported_by(*arguments):
-    log = liverank(*arguments, environment={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    log = liverank(*arguments, environment={"PYTHONPROFILEIMPORTTIME": "1"}, cold=True).stderr
     return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
 

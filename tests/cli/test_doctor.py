@@ -1,6 +1,5 @@
 """`liverank doctor` on real servers, in good order and with one thing after another gone wrong."""
 
-import asyncio
 import json
 import shutil
 import subprocess
@@ -9,7 +8,7 @@ from uuid import uuid4
 
 import pytest
 import redis
-from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
+from aiokafka.admin import NewPartitions
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from typer.testing import CliRunner
 
@@ -22,6 +21,7 @@ from liverank_cli.doctor.topics import check_replicas
 from liverank_cli.main import build_app
 from liverank_cli.stack.ports import free_port, is_listening
 from liverank_cli.stack.programs import ensure_programs
+from tests.pipelines.topics import with_admin
 from tests.support.cluster import eventually
 
 
@@ -39,20 +39,8 @@ def troubles(*flags):
     return "\n".join(found)
 
 
-def ask_kafka(servers, question):
-    async def ask():
-        admin = AIOKafkaAdminClient(bootstrap_servers=servers.kafka)
-        await admin.start()
-        try:
-            return await question(admin)
-        finally:
-            await admin.close()
-
-    return asyncio.run(ask())
-
-
 def topics_of(servers, graph):
-    return {name for name in ask_kafka(servers, lambda admin: admin.list_topics()) if f".{graph}." in name}
+    return {name for name in with_admin(servers.kafka, lambda admin: admin.list_topics()) if f".{graph}." in name}
 
 
 @pytest.fixture
@@ -70,19 +58,19 @@ def test_a_deployment_from_its_first_worker_to_good_health(new_cluster, monkeypa
     cluster = new_cluster("--partitions", 1)
     for name, value in cluster.environment.items():
         monkeypatch.setenv(name, value)
-    assert "fault workers: none computes ranks" in troubles()
+    eventually(lambda: "fault workers: none computes ranks" in troubles())
 
     cluster.start_workers(stream=1)
     cluster.post([{"type": "link", "source": "a", "target": "b"}])
-    assert troubles().startswith("warning workers: no batch worker")
+    eventually(lambda: troubles().startswith("warning workers: no batch worker"))
     with monkeypatch.context() as later:
         later.setattr(work, "now_ms", lambda: now_ms() + 3_600_000)
-        assert "warning batch: no run yet; a change has waited 6" in troubles()
+        eventually(lambda: "warning batch: no run yet; a change has waited 6" in troubles())
 
     cluster.start_workers(batch=1)
     cluster.run_batch()
     monkeypatch.setattr(work, "now_ms", lambda: now_ms() + 3_600_000)  # an old run is fine if nothing has changed
-    assert troubles() == ""
+    eventually(lambda: troubles() == "")
     assert "2 pages and 1 links" in run("doctor").stdout
 
     cluster.produce([b"not JSON"])
@@ -90,7 +78,7 @@ def test_a_deployment_from_its_first_worker_to_good_health(new_cluster, monkeypa
     cluster.stop()
     cluster.produce([b"{}"] * 2)
     monkeypatch.setattr(work, "_HIGH_LAG", 1)
-    assert "warning lag" in troubles()
+    eventually(lambda: "warning lag" in troubles())
 
 
 def test_it_creates_nothing(servers, graph, flags):
@@ -99,7 +87,7 @@ def test_it_creates_nothing(servers, graph, flags):
 
     run("init", "--partitions", 1, *flags)
     shuffle = f"liverank.{graph}.shuffle"
-    ask_kafka(servers, lambda admin: admin.delete_topics([shuffle]))
+    with_admin(servers.kafka, lambda admin: admin.delete_topics([shuffle]))
     eventually(lambda: shuffle not in topics_of(servers, graph))
     assert f"fault topics: {shuffle} is missing" in troubles(*flags)
     assert shuffle not in topics_of(servers, graph)
@@ -113,13 +101,15 @@ def test_topics_that_were_changed(servers, graph, flags):
         **{"retention.ms": "604800000", "retention.bytes": "1000000000", "cleanup.policy": "compact"},
         **{"unclean.leader.election.enable": "true", "max.message.bytes": "100000"},
     }
-    ask_kafka(servers, lambda admin: admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, log, harmful)]))
+    with_admin(
+        servers.kafka, lambda admin: admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, log, harmful)])
+    )
     found = eventually(lambda: f"{log} has" in (found := troubles(*flags)) and found)
     assert all(f"fault topics: {log} has {key}={value}," in found for key, value in harmful.items())
 
-    ask_kafka(servers, lambda admin: admin.create_partitions({log: NewPartitions(2)}))
+    with_admin(servers.kafka, lambda admin: admin.create_partitions({log: NewPartitions(2)}))
     eventually(lambda: f"fault topics: {log} has 2 partitions, and needs 1" in troubles(*flags))
-    ask_kafka(servers, lambda admin: admin.delete_topics([log]))
+    with_admin(servers.kafka, lambda admin: admin.delete_topics([log]))
     eventually(lambda: f"fault topics: the topic {log} was deleted" in troubles(*flags))
 
 
