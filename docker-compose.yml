@@ -1,6 +1,7 @@
 # The whole service: `docker compose up`. The API is at localhost:8000 and Kafka at localhost:9092.
 # To publish the API to other machines: `LIVERANK_HOST=0.0.0.0 LIVERANK_TOKEN=... docker compose up`.
 # More workers: `docker compose up --scale stream=4 --scale batch=4 --scale crawler=4`.
+# With the change feed: `docker compose --profile feed up`.
 name: liverank
 
 x-servers: &servers
@@ -104,6 +105,11 @@ services:
     command: [liverank, crawl, worker, --archive, /home/liverank/archive]
     volumes:
       - archive:/home/liverank/archive
+
+  feed:
+    <<: *liverank
+    profiles: [feed]
+    command: [liverank, feed]
 
   api:
     <<: *liverank
