@@ -48,7 +48,7 @@ def compile_all() -> None:
     partition.read(LogRecord(offset, 0, wave[0][1]) for offset, wave in enumerate(waves(rows.batch(), 1)))
     live = LiveShard([partition])
     live.step()
-    LiveView(live, Keys("")).writes("", 0.0)
+    LiveView(live, Keys("")).writes("", only_urgent=False)
     Inflow(partition.shard, Update(live.outflow.owner, (), 1, [], 0.0, True, partition.shard.ids, np.zeros(3)))
     partition.move_to(Shard(Model()))
     solve_alone(partition.shard, BATCH_TOLERANCE)
