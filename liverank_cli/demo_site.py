@@ -1,11 +1,13 @@
-"""A small generated site that keeps changing: one article after another comes into fashion, and is linked and read."""
+"""A small generated site that keeps changing: one article after another comes into fashion, and is linked and read.
+
+Its neighbours, which give the ranks of hosts something to show, exist only as link events."""
 
 import random
 from collections import deque
 
 from aiohttp import web
 
-from liverank.events import Event, Search, Visit
+from liverank.events import Event, Link, Search, Visit
 
 _SECTIONS = ("birds", "bridges", "cheese", "comets", "islands", "jazz", "rivers", "trains")
 _KINDS = ("history", "guide", "map", "news", "facts", "photos", "quiz", "glossary", "records", "myths")
@@ -13,6 +15,7 @@ _LINKS_PER_PAGE = 5
 _TICKS_PER_FAD = 40
 _FAD_LINKS = 80  # past this, the oldest go again
 _VISITORS = 5000
+_NEIGHBOURS = tuple(f"https://{name}.example/" for name in (*_SECTIONS, "atlas", "daily", "forum"))
 
 
 class DemoSite:
@@ -48,7 +51,13 @@ class DemoSite:
             source, target = self._fad_links.popleft()
             self._links[source].remove(target)
         searches = (Search(_title(self._wanted()), f"v{self._random.randrange(_VISITORS)}") for _ in range(5))
-        return [*(self._visit() for _ in range(20)), *searches]
+        return [*(self._visit() for _ in range(20)), *searches, self._neighbours_link(), self._neighbours_link()]
+
+    def _neighbours_link(self) -> Link:
+        """Each is set again and again, with a new weight. Those that lead here all go to the home page."""
+        source = self._random.choice(_NEIGHBOURS)
+        target = f"{self._origin}/" if self._random.random() < 0.3 else self._random.choice(_NEIGHBOURS)
+        return Link(source, target, self._random.random() ** 4)
 
     def _visit(self) -> Visit:
         visitor = self._random.randrange(_VISITORS)
