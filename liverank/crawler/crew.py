@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
-from aiokafka.coordinator.protocol import ConsumerProtocolMemberAssignment, ConsumerProtocolMemberMetadata
+from aiokafka.coordinator.protocol import ConsumerProtocolMemberMetadata
 
 from liverank.codec import Decoder, encode
 from liverank.crawler.journal import Journal
@@ -58,15 +58,12 @@ class Crew:
 
 async def list_workers(journal: Journal) -> list[CrawlWorker]:
     async with journal.kafka.bounded():
-        (reply,) = await journal.kafka.admin.describe_consumer_groups([journal.group()])
+        members = await journal.kafka.admin.group_members(journal.group())
     workers = []
-    for member in reply.to_object()["groups"][0]["members"]:
-        worker = CrawlWorker(member["client_id"])
-        if metadata := member["member_metadata"]:
-            region, worker.concurrency = _decode_label(ConsumerProtocolMemberMetadata.decode(metadata).user_data)
+    for name, label, shards in members:
+        worker = CrawlWorker(name, shards=shards)
+        if label:
+            region, worker.concurrency = _decode_label(label)
             worker.region = region or None
-        if assignment := member["member_assignment"]:
-            places = ConsumerProtocolMemberAssignment.decode(assignment).partitions()
-            worker.shards = sorted(place.partition for place in places)
         workers.append(worker)
-    return sorted(workers, key=lambda worker: worker.name)
+    return workers

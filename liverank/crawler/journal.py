@@ -10,6 +10,7 @@ from liverank.codec import Decoder, Record, encode
 from liverank.crawler.keys import SHARDS
 from liverank.crawler.plan import Order, Plan, decode_order
 from liverank.kafka.graphs import KafkaGraph, create_topics
+from liverank.kafka.topic_ids import find_topics
 from liverank.kafka.topics import KEPT, Layout
 
 _PAGES_PER_RECORD = 400  # so that the longest URLs fit
@@ -35,8 +36,7 @@ class Journal:
         return f"{self._group}.{region}" if region else self._group
 
     async def exists(self) -> bool:
-        async with self.kafka.bounded():
-            return {self.orders, self.hosts} <= set(await self.kafka.admin.list_topics())
+        return len(await find_topics(self.kafka, [self.orders, self.hosts])) == 2
 
     async def create(self) -> None:
         await create_topics(self.kafka, [Layout(self.orders, 1, KEPT), Layout(self.hosts, SHARDS, KEPT)])
