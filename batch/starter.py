@@ -1,5 +1,6 @@
 """The extra duty of the worker that owns partition 0: it starts runs, and sees that Redis has the last one's view."""
 
+import asyncio
 import logging
 
 from msgspec.structs import replace
