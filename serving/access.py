@@ -4,12 +4,15 @@ filter is closed to it until someone has decided that it shows no visitor and ch
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 from liverank.errors import InputError
 from liverank.loopback import is_loopback
 
-OPEN_PATHS = frozenset(("/healthz", "/readyz"))
+DASHBOARD_FILES = {file.name: file for file in Path(__file__).with_name("dashboard").iterdir()}
+# A browser brings no token for a page or its parts. Each is named in full, so that no `..` can lead from one to data.
+OPEN_PATHS = frozenset(("/healthz", "/readyz", "/", *(f"/dashboard/{name}" for name in DASHBOARD_FILES)))
 
 _ANY = None
 _Parameters = Mapping[str, Collection[str] | None]  # the values that each may have

@@ -14,9 +14,9 @@ from serving.backend import Backend
 from serving.openapi import openapi
 from serving.parameters import refuse_unknown_parameters
 from serving.problems import problem
-from serving.routes import crawl, health, questions, ranks, sketches, suggest, writes
+from serving.routes import crawl, dashboard, health, questions, ranks, sketches, suggest, writes
 
-_ROUTES = (ranks, questions, writes, sketches, suggest, crawl, health)
+_ROUTES = (ranks, questions, writes, sketches, suggest, crawl, health, dashboard)
 
 
 def create_app(settings: Settings) -> Litestar:

@@ -62,11 +62,13 @@ def test_an_unsafe_start_is_refused(tmp_path, arguments, environment, reason):
 
 
 @pytest.mark.parametrize("given", [None, "Bearer", "Bearer wrong", f"Bearer {TOKEN[:-1]}", f"Basic {TOKEN}", TOKEN])
-def test_everything_but_health_asks_for_the_token(cluster, operations, given):
+def test_everything_but_health_and_the_dashboards_files_asks_for_the_token(cluster, operations, given):
     headers = {"authorization": given} if given else {}
-    asked = [*(each[:2] for each in operations), ("GET", "/openapi.json"), ("GET", "/"), ("GET", "/healthz/../v1/top")]
+    others = ("/openapi.json", "/", "/dashboard/main.js", "/healthz/../v1/top", "/dashboard/%2e%2e/v1/top")
+    asked = [*(each[:2] for each in operations), *(("GET", path) for path in others)]
     answers = {path: cluster.guarded.request(method, path, headers=headers) for method, path in asked}
-    assert {path for path, answer in answers.items() if answer.status_code != 401} == {"/healthz", "/readyz"}
+    opened = {path for path, answer in answers.items() if answer.status_code != 401}
+    assert opened == {"/healthz", "/readyz", "/", "/dashboard/main.js"}
     assert answers["/v1/top"].headers["www-authenticate"].startswith("Bearer")
 
 
