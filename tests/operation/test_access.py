@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from liverank_cli.stack.ports import free_port, is_listening
-from tests.support.cluster import Cluster, eventually, liverank
+from tests.support.cluster import LIVERANK, Cluster, eventually, liverank
 from tests.support.reference import link
 from tests.support.watching import log_of
 
@@ -26,7 +26,9 @@ def cluster(servers, tmp_path_factory):
     """Its own API has no token. `guarded` is a second one, on the same graph."""
     with Cluster(servers, tmp_path_factory.mktemp("logs"), "--partitions", 1, "--allow-host", "ranks.test") as cluster:
         port = free_port()
-        cluster.api = cluster.start("serve", "--port", port, "--token", TOKEN, f"--read-token={READ_TOKEN}")
+        cluster.api = cluster.start(
+            "serve", "--port", port, "--token", TOKEN, f"--read-token={READ_TOKEN}", program=LIVERANK
+        )
         cluster.start("stream", "worker")
         visits = [
             {"type": "visit", "page": "a", **who} for who in ({"visitor": VISITOR, "ip": ADDRESS}, {"ip": ADDRESS})
