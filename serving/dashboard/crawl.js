@@ -1,8 +1,8 @@
 // The crawl's progress, and what it knows of one page.
 
 import { el } from "./dom.js";
-import { ago, capital, count, plural } from "./format.js";
-import { pageLink, visible } from "./names.js";
+import { ago, capital, count, plural, visible } from "./format.js";
+import { pageLink } from "./names.js";
 import { facts, hint, note, state, width } from "./parts.js";
 import { reachesKafka, reachesRedis } from "./troubles.js";
 
@@ -22,7 +22,7 @@ export function drawCrawl(status) {
       ["Waiting", count(crawl.waiting + crawl.leased)],
       ...MISHAPS.map((name) => crawl[name] > 0 && [capital(name), count(crawl[name])]),
     ),
-    note(`${plural(crawl.visits, "visit")} in all`, crawl.full_domains.length > 0 && ` · at their quota: ${crawl.full_domains.join(", ")}`),
+    note(`${plural(crawl.visits, "visit")} to URLs in all`, crawl.full_domains.length > 0 && ` · at their quota: ${crawl.full_domains.join(", ")}`),
   ];
 }
 

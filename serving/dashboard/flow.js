@@ -5,8 +5,9 @@ import { plural, provenance, rank } from "./format.js";
 import { pageLink } from "./names.js";
 import { hint, muted, note, rows } from "./parts.js";
 
+// In the drawing's own units, which are stretched to fit the rows.
 const ROW = 32;
-const THICKEST = 26;
+const THICKEST = 28;
 const THINNEST = 0.6;
 
 const remainder = (key, label, carries) => ({ key, name: el("span", { class: "name" }, muted(label)), carries, tone: "muted" });

@@ -34,8 +34,13 @@ export function provenance({ layer, generation, error_bound }) {
   return `${layer === "live" ? "Live" : `Batch run ${generation}`} · total error at most ${bound(error_bound)}`;
 }
 
-/** A sentence of the API's, in which commands stand between backticks. */
+/** Spells out the characters that would be unseen, or would turn the text around them. */
+export function visible(text) {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** A sentence of the API's. Commands stand between backticks, except within quotes, where a name does. */
 export function sentence(text) {
-  const parts = `${capital(text)}${text.endsWith(".") ? "" : "."}`.split("`");
-  return parts.map((part, index) => (index % 2 ? el("code", {}, part) : part));
+  const parts = visible(capital(text.replace(/\.?$/, "."))).split(/('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`)/);
+  return parts.map((part) => (/^`.*`$/.test(part) ? el("code", {}, part.slice(1, -1)) : part));
 }

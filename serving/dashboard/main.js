@@ -1,7 +1,7 @@
 // Shows the view that the address names, or asks for the token.
 
 import { $ } from "./dom.js";
-import { visible } from "./names.js";
+import { visible } from "./format.js";
 import { showOverview } from "./overview.js";
 import { showPage } from "./page.js";
 import { isPaused, togglePause } from "./poll.js";

@@ -1,13 +1,10 @@
 // Page names and queries, which are anyone's text.
 
 import { el } from "./dom.js";
+import { visible } from "./format.js";
 import { hrefOf } from "./route.js";
 
 const WEB_NAME = /^https?:\/\/([^/]+)(\/.*)$/s;
-// These would be unseen, or would turn the text around them.
-const UNSEEN = /[\p{Cc}\p{Bidi_Control}]/gu;
-
-export const visible = (text) => text.replace(UNSEEN, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 function decoded(path) {
   try {
@@ -17,7 +14,7 @@ function decoded(path) {
   }
 }
 
-/** A URL goes without its scheme, and with its path in front of the eye. */
+/** A URL goes without its scheme, and its host is dimmed. */
 function parts(name) {
   const [, host, path] = WEB_NAME.exec(name) ?? [];
   if (!host || path === "/") return el("bdi", {}, visible(host ? `${host}/` : name));

@@ -23,7 +23,8 @@ export function drawTrends(answer, by, link) {
     rows(answer.items.map(item)),
     limits(answer),
     note(
-      ranged ? "Each count lies in its range" : "No error from the sketch",
+      ranged ? "Each count lies in its range" : "Exact counts",
+      by === "searches" && ", apart from any sampling",
       answer.unlisted_at_most > 0 && ` · an untracked one has at most ${count(answer.unlisted_at_most)}`,
     ),
   ];
