@@ -12,7 +12,7 @@ from liverank.ranking import best_pages, contenders
 from liverank.view.layout import HEADER, PUBLIC_TOP_PAGES, BatchPointer, Summary, decode_batch_pointer
 from liverank.view.name_packer import NamePacker
 from liverank.view.pointers import Pointer, SortedSet
-from liverank.view.rank_packer import Packed, RankPacker
+from liverank.view.rank_packer import Packed
 from liverank.view.store import Store, fill
 
 _UNUSED_TABLE_TTL_S = 3600
@@ -25,13 +25,11 @@ class Table(NamedTuple):
     best: list[tuple[bytes, float]]
 
 
-async def write_table(store: Store, partition: Partition, attempt: int, packed: Packed | None = None) -> Table:
-    """The ranks of a partition that shares its shard must have been `packed` with the others'."""
+async def write_table(store: Store, partition: Partition, attempt: int, packed: Packed) -> Table:
     names = NamePacker(store.keys.names(partition.number), partition.names)
     (stored,) = await store.headers([names.key])
     while write := await asyncio.to_thread(names.write_over, stored):
         (stored,) = await store.write([write])
-    packed = packed or await asyncio.to_thread(RankPacker(partition).pack)
     pipeline, fields = store.pipeline(), {**packed.fields, HEADER: encode(packed.summary)}
     fill(pipeline, store.keys.batch(partition.number, attempt), fields, _UNUSED_TABLE_TTL_S)
     await store.execute(pipeline)
