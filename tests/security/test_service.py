@@ -90,6 +90,8 @@ def test_everything_works_through_them_and_a_failover_and_no_secret_shows(kafka,
     shown += [log.read_text() for log in tmp_path.rglob("*.log")]
     shown += [service.http.get(path).text for path in ("/v1/status", "/readyz", "/metrics")]
     shown += [service.run(*command).stdout for command in (["status"], ["up", "--help"])]
+    shown.append(eventually(lambda: (done := service.run("doctor", check=False)).returncode == 0 and done.stdout))
+    assert shown[-1].count("which evicts nothing") == 3, shown[-1]  # each primary
     assert [text for text in shown if "hush" in text] == []
 
 
