@@ -2,23 +2,23 @@
 
 import asyncio
 import time
-import zlib
 from collections.abc import Mapping
 from importlib.metadata import version
 from typing import NamedTuple, Self
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
+from multidict import CIMultiDict
+from warcio.statusandheaders import StatusAndHeadersParser
 from yarl import URL
 
 from liverank.crawler.addresses import PrivateAddressError, public_socket
+from liverank.web.encodings import EncodingError, decoded
 from liverank.web.extraction import ROBOT_NAME
 
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 _MAX_HEADER_BYTES = 16_384
-_ENCODINGS = ("gzip", "x-gzip", "deflate")
-_UNASKED_ENCODINGS = ("br", "zstd", "compress")
-_GZIP_OR_ZLIB = 47
+_MAX_HEADERS = 512  # sites with many cookies or preloads pass aiohttp's 128
 
 
 class Response(NamedTuple):
@@ -59,6 +59,7 @@ class Fetcher:
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
                 max_field_size=_MAX_HEADER_BYTES,
+                max_headers=_MAX_HEADERS,
                 middlewares=[_once],
             )
             for trusted in (False, True)
@@ -85,7 +86,7 @@ class Fetcher:
             if isinstance(error.__cause__, PrivateAddressError):
                 return Failure(str(error.__cause__), requested=False)
             return Failure(_reason(error), may_pass=not isinstance(error, aiohttp.ClientSSLError))
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, zlib.error) as error:
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             return Failure(_reason(error), may_pass=True)
         except ValueError as error:
             return Failure(_reason(error))
@@ -102,28 +103,39 @@ async def _once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType)
 
 
 async def _read(response: aiohttp.ClientResponse, limits: Limits) -> Response | Failure:
-    too_long = Failure(f"the body is longer than {limits.body_bytes:,} bytes")
-    if not limits.cuts and response.status != 304 and (response.content_length or 0) > limits.body_bytes:
-        return too_long
-    body = bytearray()
-    while len(body) <= limits.body_bytes and (part := await response.content.readany()):
-        body += part
-    whole = len(body) <= limits.body_bytes
-    encoding = response.headers.get("Content-Encoding", "").lower() if body else ""
-    # Not left to aiohttp, which would pass off a gzip stream that stops early as a whole page.
-    if encoding in _ENCODINGS:
-        stream = zlib.decompressobj(wbits=_GZIP_OR_ZLIB)
-        body = bytearray(stream.decompress(body, limits.body_bytes + 1))
-        if (whole := whole and len(body) <= limits.body_bytes) and not stream.eof:
-            return Failure("the compressed body is cut short", may_pass=True)
-    elif encoding in _UNASKED_ENCODINGS:
-        return Failure(f"the body's encoding is {encoding}, which was not asked for")
-    if not whole and not limits.cuts:
-        return too_long
-    del body[limits.body_bytes :]
+    body = await _body(response, limits)
+    if isinstance(body, Failure):
+        if response.status < 300:
+            return body
+        body = b""  # a redirect or an error says all in its head
     major, minor = response.version or (1, 1)
     line = f"HTTP/{major}.{minor} {response.status} {response.reason or ''}"
-    return Response(response.status, line, response.headers, response.raw_headers, bytes(body), time.time_ns())
+    return Response(response.status, line, _headers(response), response.raw_headers, body, time.time_ns())
+
+
+async def _body(response: aiohttp.ClientResponse, limits: Limits) -> bytes | Failure:
+    """Decoding is not left to aiohttp, which would pass off a gzip stream that stops early as a whole page."""
+    too_long = Failure(f"the body is longer than {limits.body_bytes:,} bytes")
+    if not limits.cuts and (response.content_length or 0) > limits.body_bytes:
+        return too_long
+    sent = bytearray()
+    while len(sent) <= limits.body_bytes and (part := await response.content.readany()):
+        sent += part
+    try:
+        body, is_whole = decoded(bytes(sent), response.headers, limits.body_bytes)
+    except EncodingError as error:
+        return Failure(str(error), may_pass=True)
+    if max(len(sent), len(body)) > limits.body_bytes:
+        return body[: limits.body_bytes] if limits.cuts else too_long
+    return body if is_whole else Failure("the compressed body is cut short", may_pass=True)
+
+
+def _headers(response: aiohttp.ClientResponse) -> Mapping[str, str]:
+    """As the archive's reader will decode them. aiohttp leaves surrogates in a Location that is Latin-1."""
+    if all(value.isascii() for _, value in response.raw_headers):
+        return response.headers
+    decode = StatusAndHeadersParser.decode_header
+    return CIMultiDict((decode(name), decode(value)) for name, value in response.raw_headers)
 
 
 def _reason(error: Exception) -> str:

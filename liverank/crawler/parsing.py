@@ -1,11 +1,9 @@
 """The stage between fetching and storing: all the work on a body, which goes no further."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from multidict import CIMultiDict
-from warcio.statusandheaders import StatusAndHeadersParser
 from xxhash import xxh3_64_intdigest
 
 from liverank.crawler.fetcher import Failure, Response
@@ -50,19 +48,12 @@ class Parsed(NamedTuple):
 
 def parse(batch: Sequence[Fetched]) -> list[Parsed]:
     documents = {
-        place: (task.url, _headers(result), result.body)
+        place: (task.url, result.headers, result.body)
         for place, (task, _, result, _) in enumerate(batch)
         if isinstance(result, Response) and has_content(result.status)
     }
     pages = dict(zip(documents, extract_bounded(list(documents.values())), strict=True))
     return [_parse_or_fail(fetched, pages.get(place)) for place, fetched in enumerate(batch)]
-
-
-def _headers(response: Response) -> Mapping[str, str]:
-    if all(value.isascii() for _, value in response.raw_headers):
-        return response.headers
-    decode = StatusAndHeadersParser.decode_header  # as the archive's reader will
-    return CIMultiDict((decode(name), decode(value)) for name, value in response.raw_headers)
 
 
 def _parse_or_fail(fetched: Fetched, page: Extracted | None) -> Parsed:
@@ -81,7 +72,7 @@ def _parse(fetched: Fetched, page: Extracted | None) -> Parsed:
     url, status, body = task.url, response.status, response.body
     if page is None and has_content(status):
         return Parsed(task, policy, Failure("it could not be parsed within the limits on time and memory"))
-    shown = version_of(url, status, _headers(response), page)
+    shown = version_of(url, status, response.headers, page)
     digest = xxh3_64_intdigest(shown.redirect.encode() if shown.redirect else body) if shown else None
     parsed = Parsed(task, policy, response._replace(body=b""), digest=digest)
     if task.history.is_sitemap:

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from liverank.web.extraction import MAX_BODY_BYTES
 from liverank.web.profiles import Profile
 
 DAY_S = 86_400
 MAX_URL_LENGTH = 2048
-MAX_BODY_BYTES = 16 * 2**20  # what the reader of archives decodes
 REGION_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$"
 
 Scope = Literal["seeds", "web"]

@@ -6,7 +6,7 @@ from liverank.crawler.fetcher import Failure, Response
 from liverank.crawler.pace import may_pass
 from liverank.crawler.policy import Policy
 from liverank.crawler.tasks import History, Outcome
-from liverank.web.versions import GONE_AFTER_MISSES, GONE_STATUSES, Version
+from liverank.web.versions import GONE_AFTER_MISSES, GONE_STATUSES, Version, has_content
 
 MAX_TRIES = 3
 _MAX_VALIDATOR_LENGTH = 256
@@ -62,6 +62,7 @@ def _outcome(before: History, result: Response | Failure, digest: int | None, ve
 
 
 def _validator(response: Response, name: str) -> str | None:
+    """A redirect's are not those of the page that may take its place, which a 304 would then hide."""
     value = response.headers.get(name, "")
-    usable = 0 < len(value) <= _MAX_VALIDATOR_LENGTH and value.isprintable()
+    usable = has_content(response.status) and 0 < len(value) <= _MAX_VALIDATOR_LENGTH and value.isprintable()
     return value if usable else None

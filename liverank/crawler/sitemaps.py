@@ -1,10 +1,10 @@
 """The URLs in a sitemap: XML, an index of sitemaps, Atom, RSS or plain text, perhaps gzipped."""
 
-import zlib
 from contextlib import suppress
 from typing import NamedTuple
 from xml.parsers import expat
 
+from liverank.web.encodings import EncodingError, decoded
 from liverank.web.urls import absolute
 
 MAX_SITEMAP_URLS = 50_000  # as the protocol has it
@@ -22,12 +22,14 @@ class Sitemap(NamedTuple):
 def read_sitemap(url: str, body: bytes, max_bytes: int) -> Sitemap:
     """As much as can be read of it. The content tells whether it is compressed, since names and headers lie."""
     if body.startswith(b"\x1f\x8b"):
-        with suppress(zlib.error):
-            body = zlib.decompressobj(wbits=31).decompress(body, max_bytes)
+        with suppress(EncodingError):
+            body = decoded(body, {"content-encoding": "gzip"}, max_bytes).body
+    is_cut = len(body) >= max_bytes
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
     if body.startswith(b"<"):
         listed = _XmlReader().read(body)
     else:
+        body = body.rpartition(b"\n")[0] if is_cut else body  # half a URL is another URL
         lines = (line.strip() for line in body.decode(errors="replace").splitlines())
         listed = Sitemap([line for line in lines if line.startswith(("http://", "https://"))], [])
     pages, sitemaps = (

@@ -76,7 +76,9 @@ class Turn:
             task = waiting.popleft()
             async with self._with.slots:
                 policy = self._plan.policy(task.url) or self._policy
-                limits = Limits(policy.fetch_timeout, policy.max_bytes)
+                limits = Limits(
+                    policy.fetch_timeout, policy.max_bytes, cuts=task.history.is_sitemap
+                )  # which may be 50 MB
                 result = self._objection(task) or await self._request(task.url, conditions(task.history), limits)
                 if result is None:
                     waiting.append(task)

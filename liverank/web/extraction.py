@@ -12,6 +12,7 @@ from liverank.web.markup import NO_MARKUP, Markup, parse_markup
 from liverank.web.urls import absolute, resolver
 
 ROBOT_NAME = "liverank"
+MAX_BODY_BYTES = 16 * 2**20
 MAX_TITLE_CHARACTERS = 500
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")

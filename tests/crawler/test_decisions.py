@@ -39,6 +39,11 @@ def test_the_interval_halves_on_a_change_and_doubles_otherwise_within_bounds():
     assert pauses == [40, 20, 10, 10, 20, 40, 80, 100, 50]
 
 
+def test_a_redirect_gives_no_validators():
+    moved = response(302, Last_Modified="then")
+    assert conditions(after_visit(Policy(), History(), moved, 1, Version(redirect="http://a.test/"), 1)[0]) == {}
+
+
 def test_a_passing_failure_is_tried_three_times_and_keeps_the_validators():
     history, _ = after_visit(Policy(), History(), response(200, ETag='"a"', Last_Modified="then"), 1, Version(True), 1)
     seen = []

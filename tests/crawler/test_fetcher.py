@@ -117,6 +117,13 @@ def test_a_gzip_stream_that_stops_early_is_a_failure_though_http_shows_nothing_a
         assert fetch(site, (site.url(), True)) == [Failure("the compressed body is cut short", may_pass=True)]
 
 
+def test_a_redirect_counts_whatever_its_body_and_however_its_location_is_encoded():
+    many = {f"X-{number}": "a" for number in range(200)}
+    with Site({"/": reply("not gzip", 301, {"Location": "/é", "Content-Encoding": "gzip", **many})}) as site:
+        (moved,) = fetch(site, (site.url(), True))
+    assert (moved.status, moved.headers["Location"]) == (301, "/é")
+
+
 @pytest.mark.parametrize("host", [".", "a..test", "x" * 70 + ".test", "a_b!{}.test", "xn--caf-dma.test"])
 def test_odd_host_names_raise_nothing(host):
     with Site() as site:

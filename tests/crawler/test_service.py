@@ -5,6 +5,7 @@ import io
 import json
 from itertools import count
 from pathlib import Path
+from threading import Event
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
@@ -75,8 +76,6 @@ def test_a_misbehaving_site_breaks_no_limit(cluster, archive):
         return {"calendar": html(following), "hop": redirect(following), "x": html("x/")}.get(kind)
 
     pages = {
-        "/stall": answers.stall,
-        "/drip": answers.drip,
         "/flood": answers.flood,
         "/bomb": reply(gzip.compress(b" " * 20_000_000), headers={"Content-Encoding": "gzip"}),
         "/cut": then_hang_up(reply('<a href="/never">', headers={"Content-Length": 5000})),
@@ -99,7 +98,7 @@ def test_a_misbehaving_site_breaks_no_limit(cluster, archive):
     }
     with Site(pages, endless) as site:
         site.pages["/"] = html(*pages, "/calendar/1", "/hop/0", "/x/", "/" + "long" * 600, "/blocked/a")
-        limits = {"fetch_timeout": 0.7, "max_bytes": 1_000_000, "max_depth": 6, "max_redirects": 3}
+        limits = {"max_bytes": 1_000_000, "max_depth": 6, "max_redirects": 3}
         order(cluster, site.url(), delay=0, block=[site.url("/blocked/")], **limits)
         caught_up(cluster)
     paths = set(site.paths())
@@ -115,6 +114,15 @@ def test_a_misbehaving_site_breaks_no_limit(cluster, archive):
     refused, served = site.requests("/busy")
     assert served.time - refused.time >= 1
     ranks_equal_to_the_archives(cluster, archive)
+
+
+@pytest.mark.parametrize("answer", [answers.stall, answers.drip])
+def test_an_answer_that_never_ends_is_given_up(cluster, answer):
+    """Nothing else is asked, since on a busy machine any request could miss so short a limit."""
+    with Site({"/robots.txt": answer}) as site:
+        order(cluster, site.url(), delay=0, fetch_timeout=0.1)
+        caught_up(cluster)
+    assert "no whole answer came in 0.1 s" in page(cluster, site.url())["reason"]
 
 
 def test_a_recrawl_follows_changes_and_aliases_and_a_failure_erases_nothing(cluster, archive):
@@ -153,16 +161,15 @@ def test_the_pace_holds_and_no_url_is_lost_while_workers_come_and_die(cluster, a
         order(cluster, site.url(), delay=0.05, pins={"127.0.0.1": "north"})
         eventually(lambda: cluster.get("/v1/crawl")["waiting"])
         workers = {}
-        for name in ("first", "second"):
-            workers[name] = start_crawler(cluster, archive, "--region", "north", "--contact", name)
 
         def die(request):
             cluster.kill(workers.pop(request.headers["User-Agent"].rpartition("+")[2].rstrip(")")))
             answers.hang_up(request)
 
-        eventually(lambda: len(site.asked) > 3)
-        victim = min(set(paths) - set(site.paths()))  # of equals, the least is fetched last
+        victim = paths[0]  # of equals, the least is fetched last
         site.pages[victim] = in_turn(die, html("/"))
+        for name in ("first", "second"):
+            workers[name] = start_crawler(cluster, archive, "--region", "north", "--contact", name)
         crawl = caught_up(cluster)
         assert "north" in [worker.get("region") for worker in cluster.status()["workers"]]
         (survivor,) = workers.values()
@@ -181,8 +188,12 @@ def test_a_crawl_is_widened_paused_resumed_and_stopped(cluster):
         order(cluster, site.url(), delay=0, max_pages=5, sitemaps=False)
         crawl = caught_up(cluster)
         assert (crawl["fetched"], crawl["full_domains"]) == (5, ["127.0.0.1"])
+        is_paused = Event()
+        site.pages = dict.fromkeys(site.pages, lambda request: is_paused.wait(60) and html(*paths)(request))
         order(cluster, site.url("/0"), delay=0.1, sitemaps=False)
         change(cluster, "paused")
+        is_paused.set()
+        eventually(lambda: not cluster.get("/v1/crawl")["leased"])
         assert cluster.run("crawl", "pause").stdout.startswith("paused: ")
         asked = len(site.asked)
         assert "paused: " in cluster.run("status").stdout
