@@ -118,7 +118,8 @@ class Client:
         return self._request("GET", path, parameters).json()
 
     def _request(self, method: str, path: str, query: Mapping[str, Any], body: bytes | None = None) -> httpx.Response:
-        given = {name: value for name, value in query.items() if value is not None}
+        path, _, written = path.partition("?")  # httpx would drop it in favour of `params`
+        given = httpx.QueryParams(written).merge({name: value for name, value in query.items() if value is not None})
         try:
             # With one leading slash, a path cannot name another host, which would be sent the token.
             response = self._http.request(method, "/" + path.lstrip("/"), params=given, content=body, headers=_JSON)
@@ -160,14 +161,10 @@ def _event_text(event: object, number: int) -> bytes:
 
 def _error(response: httpx.Response) -> LiverankError:
     status = response.status_code
-    kind = (
-        UnavailableError
-        if status in (408, 429, 502, 503, 504)
-        else InputError
-        if 400 <= status < 500
-        else LiverankError
-    )
+    if response.is_redirect:  # not followed, since a POST would arrive as a GET
+        return InputError(f"the service's address redirects to {response.headers.get('location')}; give that one")
     is_problem = response.headers.get("content-type", "").startswith("application/problem+json")
-    return kind(
-        f"{status} {response.reason_phrase}: {response.json()['detail'] if is_problem else response.text[:200]}"
-    )
+    message = f"{status} {response.reason_phrase}: {response.json()['detail'] if is_problem else response.text[:200]}"
+    if status in (408, 429, 502, 503, 504):
+        return UnavailableError(message)
+    return InputError(message) if response.is_client_error else LiverankError(message)

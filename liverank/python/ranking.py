@@ -24,6 +24,7 @@ from liverank.python.networks import Network, matrix_links
 from liverank.python.numbered import Numbered, rank_numbered
 from liverank.python.plain import plain_links
 from liverank.python.ranks import Ranks
+from liverank.python.series import is_arrow, is_instance
 from liverank.web.profiles import Profile
 
 Seeds = Iterable[Hashable] | Mapping[Any, float] | PathLike[str]
@@ -86,9 +87,9 @@ def rank(
     chosen |= {} if weight is ... else {"weight": weight}
     if targets is None and (paths := _paths(links)):
         return solving.read(Inputs(paths, replace(options, columns=_columns(chosen, header))))
-    if frames.is_instance(links, "pyarrow", "Table"):
+    if targets is None and is_arrow(links) and not (frames.is_frame(links) or is_instance(links, "pandas", "Series")):
         links = frames.from_arrow_table(links)
-    if frames.is_instance(links, "networkx", "Graph") or hasattr(links, "tocsr"):
+    if is_instance(links, "networkx", "Graph") or hasattr(links, "tocsr"):
         if targets is not None or chosen.keys() - {"weight"} or options != Options():
             raise InputError("with a graph or a matrix, no option that reads links applies but `weight`")
         return _rank_graph(links, "weight" if weight is ... else weight, solving)
@@ -132,7 +133,7 @@ def _columns(chosen: Mapping[str, Any], header: bool | None) -> Columns:
 def _frame(links: Any, targets: Any, chosen: Mapping[str, Any]) -> pl.DataFrame:
     if frames.is_frame(links) and targets is None:
         return frames.from_frame(links, chosen)
-    if isinstance(links, Mapping) or not isinstance(links, Iterable):
+    if isinstance(links, Mapping) or not (isinstance(links, Iterable) or is_arrow(links)):
         raise InputError(f"links must be a path, a frame, rows, arrays or a graph, not {type(links).__name__}")
     if chosen.keys() - {"weight"}:
         raise InputError("`source` and `target` name columns, which only files and frames have")

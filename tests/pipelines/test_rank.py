@@ -30,6 +30,13 @@ def check(ranks, expected):
     assert list(ranks.values()) == sorted(ranks.values(), reverse=True)
 
 
+class Arrow:
+    """Offers Arrow's PyCapsule interface and no other. With pyarrow installed, pandas would change its strings."""
+
+    def __init__(self, data):
+        self.__arrow_c_stream__ = data.__arrow_c_stream__
+
+
 def inputs(sources, targets):
     columns = {"to": targets, "weight": WEIGHTS, "from": sources}
     odd = pd.DataFrame({0: targets, 1: sources, 2: WEIGHTS, "source": [[]] * len(ROWS), "weight": 9})
@@ -38,6 +45,8 @@ def inputs(sources, targets):
     yield (sources, targets), {"weight": WEIGHTS}
     yield (np.array(sources), pd.Series(targets, dtype="category")), {"weight": np.array(WEIGHTS)}
     yield (pl.DataFrame(columns, strict=False),), {}
+    yield (Arrow(pl.DataFrame(columns, strict=False)),), {}
+    yield (Arrow(pl.Series(sources)), Arrow(pl.Series(targets))), {"weight": WEIGHTS}
     yield (pl.LazyFrame(columns, strict=False),), {}
     yield (pd.DataFrame(columns, index=range(len(ROWS), 0, -1)),), {}
     yield (pd.DataFrame(columns).convert_dtypes(),), {}
