@@ -39,6 +39,10 @@ def known_columns(names: Sequence[str], role: str) -> list[int]:
     return []
 
 
+def names_both_ends(names: Sequence[str]) -> bool:
+    return bool(known_columns(names, "source") and known_columns(names, "target"))
+
+
 def named_columns(names: Sequence[str], wanted: str) -> list[int]:
     return [index for index, name in enumerate(names) if name.casefold() == wanted.strip().casefold()]
 
@@ -54,9 +58,7 @@ class EdgeSubject:
         return "source" in self.flags and "target" in self.flags
 
     def is_header(self, fields: Sequence[str]) -> bool:
-        if known_columns(fields, "source") and known_columns(fields, "target"):
-            return True
-        if is_clickstream_header(fields):
+        if names_both_ends(fields) or is_clickstream_header(fields):
             return True
         wanted = [flag for flag in self.flags.values() if not flag.isdecimal()]
         return bool(wanted) and len(fields) > 1 and all(named_columns(fields, name) for name in wanted)

@@ -11,7 +11,6 @@ from liverank.events import (
     Event,
     Search,
     Visit,
-    canonical_address,
     event_time_ms,
     now_ms,
     parse_event,
@@ -22,6 +21,7 @@ from liverank.files.account import counted, skipped_note
 from liverank.files.canonical import canonical_names
 from liverank.files.source import FileError, Source
 from liverank.graph.changes import Batch
+from liverank.traffic.columns import search_texts, visit_texts
 
 BATCH_CHARACTERS = 4 * 2**20
 MAX_DOCUMENT_CHARACTERS = 64 * 2**20
@@ -83,9 +83,10 @@ class EventLines:
         searches = [event for event in events if isinstance(event, Search)]
         self._counts.update({"visit": len(visits), "search|searches": len(searches)})
         if self._takes_traffic:
-            rows = pl.DataFrame([_visit(visit) for visit in visits], _VISIT, orient="row")
+            rows = pl.DataFrame([(_time_ms(visit), *visit_texts(visit)) for visit in visits], _VISIT, orient="row")
             self.visits.append(rows.with_columns(canonical_names(rows["page"])))
-            self.searches.append(pl.DataFrame([_search(search) for search in searches], _SEARCH, orient="row"))
+            searched = [(_time_ms(search), *search_texts(search)) for search in searches]
+            self.searches.append(pl.DataFrame(searched, _SEARCH, orient="row"))
 
 
 def _line(line: bytes, number: int) -> list[Event]:
@@ -107,18 +108,3 @@ def _parsed(text: bytes, place: str) -> list[Event]:
 
 def _time_ms(event: Event) -> int | None:
     return None if event.time is None else event_time_ms(event, 0)
-
-
-def _visit(event: Visit) -> tuple[int | None, str, str, str, str]:
-    ip = canonical_address(event.ip) if event.ip else ""
-    return (
-        _time_ms(event),
-        str(event.page),
-        ip if event.visitor is None else str(event.visitor),
-        ip,
-        event.segment or "",
-    )
-
-
-def _search(event: Search) -> tuple[int | None, str, str]:
-    return _time_ms(event), event.query, "" if event.visitor is None else str(event.visitor)

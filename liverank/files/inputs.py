@@ -3,14 +3,12 @@
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from liverank.errors import InputError
-from liverank.events import now_ms
-from liverank.file_batches import event_batches
 from liverank.files import clickstream, screaming_frog, workbook
 from liverank.files.access_log import AccessLog
 from liverank.files.ahead import ahead
@@ -19,19 +17,16 @@ from liverank.files.event_lines import EventLines
 from liverank.files.formats import Format, files_in, recognise
 from liverank.files.links import Links, LinkTable
 from liverank.files.parquet import FrameTable
+from liverank.files.pending import Pending
 from liverank.files.positions import position_weights
 from liverank.files.query_log import QueryLog
 from liverank.files.source import FileError, Source, display_name, named_errors, open_source
-from liverank.files.survey import Survey
 from liverank.files.table import Table, table_in
 from liverank.files.traffic import TrafficBatch, event_traffic, search_batches, visit_batches
 from liverank.files.web_graph import VertexEdges, Vertices, holds_ids
 from liverank.graph.admission import Admission
 from liverank.graph.changes import Batch, Changes
 from liverank.web.profiles import Profile
-
-if TYPE_CHECKING:
-    from liverank.files.crawl import Crawl
 
 Step = Batch | TrafficBatch | None  # None marks progress through a file whose links come only at the end
 
@@ -66,9 +61,7 @@ class Inputs:
         self._has_export = False
         self._files_done = 0
         self._source: Source | None = None
-        self._crawl: Crawl | None = None
-        self._crawl_is_unsent = False
-        self._survey: Survey | None = None
+        self._pending = Pending(self.admission, self.accounts)
         self._vertices = Vertices(as_urls=options.level != "page")
 
     @property
@@ -108,8 +101,7 @@ class Inputs:
                 "these look like the vertices of a Common Crawl web graph; name its edges file too (after them, if "
                 "they come from a pipe), or pass --format edges if they are links"
             )
-        yield from self._crawled()
-        yield from self._surveyed()
+        yield from self._pending.batches()
         yield from self._vertices.declarations()
 
     def _vertices_first(self) -> list[Path | pl.DataFrame]:
@@ -165,55 +157,34 @@ class Inputs:
     def _table(self, name: str, table: Table) -> Iterator[Step]:
         reader = self._reader(table)
         profile = self.options.profile or ("site" if isinstance(reader, screaming_frog.Export) else "raw")
-        yield from self._crawled()
+        yield from self._pending.crawled()
         if profile == "raw":
-            yield from self._surveyed()
+            yield from self._pending.surveyed()
             yield from (batch for links in ahead(reader.read()) for batch in _as_given(links))
         else:
-            self._survey = self._survey or Survey(profile)
+            survey = self._pending.survey(profile)
             for links in ahead(reader.read()):
-                self._survey.add(links)
+                survey.add(links)
                 yield None
         self.accounts.append(f"{name}: {reader.account()}")
 
     def _events(self, reader: EventLines) -> Generator[Step, None, str]:
-        yield from self._crawled()
-        yield from self._surveyed()
-        yield from map(self._current, reader.batches())
+        yield from self._pending.batches()
+        yield from map(self._pending.current, reader.batches())
         yield from event_traffic(reader)
         self.has_graph |= reader.has_changes
         return reader.account() + ("; events count as given under any profile" if self.options.profile else "")
 
     def _archive(self, source: Source) -> Generator[Step, None, str]:
-        from liverank.files.captures import Archive  # slow to import
-        from liverank.files.crawl import Crawl
+        from liverank.files.archive import Archive  # slow to import
 
-        yield from self._surveyed()
-        self._crawl, self._crawl_is_unsent = self._crawl or Crawl(self.options.profile or "site"), True
-        archive = Archive(source)
+        yield from self._pending.surveyed()
+        crawl, archive = self._pending.crawl(self.options.profile or "site"), Archive(source)
         for count, capture in enumerate(archive.captures()):
-            self._crawl.add(capture)
+            crawl.add(capture)
             if count % 100 == 0:
                 yield None
         return archive.account()
-
-    def _crawled(self) -> Iterator[Batch]:
-        """Archives wait for one another, since a redirect in a later one changes the links of an earlier one."""
-        if self._crawl and self._crawl_is_unsent:
-            self._crawl_is_unsent = False
-            yield from map(self._current, event_batches(self._crawl.events()))
-            self.accounts.append(self._crawl.account())
-
-    def _surveyed(self) -> Iterator[Batch]:
-        """So do tables under a profile, which also needs all of them to tell which hosts were crawled."""
-        if survey := self._survey:
-            self._survey = None
-            yield from survey.batches()
-            self.accounts.append(survey.account())
-
-    def _current(self, batch: Batch) -> Batch:
-        """Without the versions of a page that the service would find too old."""
-        return batch._replace(changes=self.admission.current(batch.changes, now_ms()))
 
 
 def _as_given(links: Links) -> Iterator[Batch]:

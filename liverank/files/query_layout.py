@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from liverank.files.dialect import MAX_TITLE_ROWS, Dialect
-from liverank.files.edge_header import NUMBER, key, known_columns
+from liverank.files.edge_header import NUMBER, key, names_both_ends
 from liverank.files.separator import SEPARATORS
 from liverank.files.source import FileError
 
@@ -50,7 +50,7 @@ def query_columns(names: list[str]) -> dict[str, int]:
 def is_query_header(names: list[str]) -> bool:
     """A word such as `search` may as well be a page, so it needs another known name beside it."""
     picks = query_columns(names)
-    if "query" not in picks or (known_columns(names, "source") and known_columns(names, "target")):
+    if "query" not in picks or names_both_ends(names):
         return False
     is_clear = re.fullmatch("|".join(KNOWN_NAMES["query"][:2]), key(names[picks["query"]]))
     return bool(is_clear or len(picks) > 1) and not any(NUMBER.fullmatch(name) for name in names)

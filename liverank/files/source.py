@@ -1,33 +1,25 @@
 """A file or standard input, decompressed, as pieces of text or as a file on disk."""
 
 import codecs
-import gzip
 import io
 import re
 import shutil
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, Any, AnyStr, cast
+from typing import IO, AnyStr, cast
 
 import numpy as np
 
 from liverank.arrays import Bytes, with_room
 from liverank.errors import InputError
+from liverank.files.unpacking import DAMAGE_ERRORS, Meter, unpacked
 from liverank.limits import MAX_LINE_BYTES
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 START_BYTES = 2**16
-GZIP_MAGIC = b"\x1f\x8b"
-ZSTD_MAGICS = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # pzstd starts with a skippable frame
 UNREADABLE = "\uffff"  # stands for bytes that are not UTF-8, which matter only in a column that is used
 
 codecs.register_error("liverank", lambda error: (UNREADABLE, cast(UnicodeDecodeError, error).end))
@@ -37,31 +29,6 @@ class FileError(InputError):
     """A fault in a file's content. `open_source` puts the file's name in front."""
 
 
-class _Meter(io.RawIOBase):
-    """Counts the bytes read, which a pipe cannot tell, and never closes standard input.
-
-    It ends compressed data that is cut off as if it were whole, so that all before the cut can be read.
-    """
-
-    def __init__(self, file: io.BufferedIOBase) -> None:
-        self._file = file
-        self.bytes_read = 0
-        self.cut_off = False
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        room, filled = memoryview(buffer), 0
-        try:
-            while filled < len(room) and (count := self._file.readinto1(room[filled:])):
-                filled += count
-        except EOFError:
-            self.cut_off = True
-        self.bytes_read += filled
-        return filled
-
-
 class Source:
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
         piped = str(path) == "-"
@@ -69,12 +36,11 @@ class Source:
         self._path = path if not piped and path.is_file() else None
         self._size_bytes = self._path.stat().st_size if self._path else 0
         file = cast(io.BufferedIOBase, sys.stdin.buffer) if piped else cleanup.enter_context(path.open("rb"))
-        self._stored = self._content = _Meter(file)
+        self._stored = self._content = Meter(file)
         self.stream = io.BufferedReader(self._content, START_BYTES)
         self.may_be_cut_off = False
-        if self.start.startswith((GZIP_MAGIC, *ZSTD_MAGICS)):
-            packed = gzip.GzipFile(fileobj=self.stream) if self.start[:2] == GZIP_MAGIC else zstd.ZstdFile(self.stream)
-            self._path, self._content = None, _Meter(packed)
+        if content := unpacked(self.stream, self.start):
+            self._path, self._content = None, content
             self.stream = io.BufferedReader(self._content, START_BYTES)
         self._is_utf16 = self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
@@ -129,7 +95,7 @@ class Source:
         """What is written to this file becomes the content."""
         file = self._cleanup.enter_context(TemporaryFile(prefix="liverank-"))  # noqa: SIM115
         yield file
-        self._path, self._size_bytes, self._stored = None, file.tell(), _Meter(cast(io.BufferedIOBase, file))
+        self._path, self._size_bytes, self._stored = None, file.tell(), Meter(cast(io.BufferedIOBase, file))
         file.seek(0)
         self.stream = io.BufferedReader(self._stored, START_BYTES)
 
@@ -198,7 +164,7 @@ def named_errors(name: str) -> Iterator[None]:
         yield
     except FileError as error:
         raise InputError(f"{name}: {error}") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
+    except DAMAGE_ERRORS as error:
         raise InputError(f"{name}: the compressed data is damaged or cut off ({error})") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{name}: is not valid UTF-16 ({error.reason}); save it as UTF-8") from error

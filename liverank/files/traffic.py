@@ -25,9 +25,9 @@ def visit_batches(log: AccessLog) -> Iterator[TrafficBatch]:
     for stretch in growing(log.batches()):
         page, client, segment = (_texts(stretch.rows[column]) for column in ("page", "visitor", "segment"))
         addresses = [_address(name) for name in client.values]
-        visitor = _renamed(client, [address or name for address, name in zip(addresses, client.values, strict=True)])
+        visitor = client.renamed(address or name for address, name in zip(addresses, client.values, strict=True))
         time_ms = stretch.rows["time_ms"].to_numpy()
-        yield _batch(Visits(time_ms, page, visitor, _renamed(client, addresses), segment), stretch)
+        yield _batch(Visits(time_ms, page, visitor, client.renamed(addresses), segment), stretch)
 
 
 def search_batches(log: QueryLog) -> Iterator[TrafficBatch]:
@@ -61,11 +61,6 @@ def _batch(rows: Visits | Searches, stretch: Stretch) -> TrafficBatch:
 def _texts(column: pl.Series) -> Texts:
     values = column.unique(maintain_order=True)
     return Texts(column.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.int32), values.to_list())
-
-
-def _renamed(texts: Texts, values: list[str]) -> Texts:
-    distinct = Texts.of(values)
-    return Texts(distinct.codes[texts.codes], distinct.values)
 
 
 def _address(client: str) -> str:

@@ -8,11 +8,11 @@ from typing import IO, Literal
 
 import polars as pl
 
-from liverank.files.edge_header import known_columns
+from liverank.files.dialect import MAX_TITLE_ROWS
+from liverank.files.edge_header import names_both_ends
 from liverank.files.query_layout import is_query_header
 from liverank.files.source import FileError
 
-_TOP_ROWS = 30
 _MAY_BE_ROUNDED = r"^-?(?:0|\d+\.\d+)$"
 
 
@@ -31,7 +31,7 @@ def write_as_text(path: Path, wanted: str | None, file: IO[bytes]) -> str:
             return book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes=dtypes).to_polars()
 
         if wanted is None:
-            names = _sheets_of_links({name: top for name in book.sheet_names if len(top := load(name, _TOP_ROWS))})
+            names = _sheets_of_links({name: top for name in book.sheet_names if len(top := load(name, MAX_TITLE_ROWS))})
         elif not (names := [name for name in book.sheet_names if name.casefold() == wanted.casefold()]):
             raise FileError(f"--sheet {wanted}: there is no such sheet among {_listed(book.sheet_names)}")
         for name in names:
@@ -80,7 +80,7 @@ def _sheets_of_links(tops: dict[str, pl.DataFrame]) -> list[str]:
 
 def _headers(top: pl.DataFrame) -> Iterator[tuple[str, ...]]:
     for row in top.fill_null("").rows():
-        if (known_columns(row, "source") and known_columns(row, "target")) or is_query_header(list(row)):
+        if names_both_ends(row) or is_query_header(list(row)):
             yield row
 
 

@@ -44,6 +44,9 @@ class Kind(IntEnum):
     TOP_LINKS = 15
 
 
+LABEL_KINDS = (Kind.SEGMENT_LABELS, Kind.HOST_LABELS, Kind.ADDRESS_LABELS)
+
+
 class Description(Record):
     newest_ms: int = 0
     clock_ms: int = 0  # the newest event's time, but never ahead of the wall clock; retention runs back from it

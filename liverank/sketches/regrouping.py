@@ -18,7 +18,7 @@ from liverank.sketches.hyperloglog import HyperLogLog
 from liverank.sketches.keeper import Saved
 from liverank.sketches.keyed import merged_keyed
 from liverank.sketches.labels import read_labels
-from liverank.sketches.layout import DAY_MS, TIMELESS, Kind, Span, day_of, fingerprint, kind_of
+from liverank.sketches.layout import DAY_MS, LABEL_KINDS, TIMELESS, Kind, Span, day_of, fingerprint, kind_of
 from liverank.sketches.ledger import BY_ADDRESS, BY_PAGE, KEY, Shape, emptied_note
 from liverank.sketches.seen import SeenPages
 from liverank.sketches.table import Table, groups
@@ -27,7 +27,6 @@ from liverank.sketches.tally import Tally, combined, stacked
 Kept = TypeVar("Kept", bound=Saved)
 
 _BY_ITEM = (Kind.TOP_VISITS, Kind.TOP_SEARCHES)
-_LABELS = (Kind.SEGMENT_LABELS, Kind.HOST_LABELS, Kind.ADDRESS_LABELS)
 
 
 class Move(NamedTuple):
@@ -102,7 +101,7 @@ def _merger(head: int) -> Callable[[list[bytes]], bytes]:
         return merged_keyed
     if kind == Kind.SLOT_VISITORS:
         return _union
-    if kind in _LABELS:
+    if kind in LABEL_KINDS:
         return lambda stored: encode({text: use for value in stored for text, use in read_labels(value).items()})
     if kind >= Kind.TOP_VISITS:
         merge = stacked if kind in _BY_ITEM or day_of(head) == TIMELESS else combined  # the latter are single events

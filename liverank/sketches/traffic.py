@@ -8,7 +8,17 @@ from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.sketches.hyperloglog import HyperLogLog, coupons_of
 from liverank.sketches.keeper import Keeper, Saved
 from liverank.sketches.labels import add_labels, expire_labels
-from liverank.sketches.layout import DAY_MS, HOUR_MS, LOOSE_MARKS, Kind, Span, field, fingerprint, slot_field
+from liverank.sketches.layout import (
+    DAY_MS,
+    HOUR_MS,
+    LABEL_KINDS,
+    LOOSE_MARKS,
+    Kind,
+    Span,
+    field,
+    fingerprint,
+    slot_field,
+)
 from liverank.sketches.ledger import BY_ADDRESS, BY_HOST, BY_PAGE, Ledger
 from liverank.sketches.registers import Coupons, times_of
 from liverank.sketches.sliding import marks_of, staircases
@@ -106,7 +116,7 @@ class TrafficSketches(Keeper):
     def _expire(self) -> None:
         super()._expire()
         self._fold_recent()
-        for kind in Kind.SEGMENT_LABELS, Kind.HOST_LABELS, Kind.ADDRESS_LABELS:
+        for kind in LABEL_KINDS:
             expire_labels(self._table, kind, self._first_day)
 
 

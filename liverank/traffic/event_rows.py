@@ -6,11 +6,11 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from liverank.blocks import Wave
-from liverank.events import Search, Visit, canonical_address, event_time_ms
+from liverank.events import Search, Visit, event_time_ms
 from liverank.graph.changes import Origin
 from liverank.names import canonical
 from liverank.traffic.blocks import traffic_waves
-from liverank.traffic.columns import Searches, Texts, Visits
+from liverank.traffic.columns import Searches, Texts, Visits, search_texts, visit_texts
 
 EVENTS_SOURCE = "events "  # and the partition
 
@@ -24,21 +24,19 @@ class TrafficRows:
         self._searches: list[tuple[int, int, int, str, str]] = []
 
     def add(self, event: Visit | Search, offset: int, index: int, timestamp_ms: int) -> None:
-        time_ms, visitor = event_time_ms(event, timestamp_ms), "" if event.visitor is None else str(event.visitor)
+        time_ms = event_time_ms(event, timestamp_ms)
         if isinstance(event, Visit):
-            ip = canonical_address(event.ip) if event.ip else ""
-            self._visits.append((offset, index, time_ms, str(event.page), visitor or ip, ip, event.segment or ""))
+            self._visits.append((offset, index, time_ms, *visit_texts(event)))
         # Chosen by its origin, so that an event that is delivered again meets the same fate.
         elif self._rate == 1 or xxh3_64_intdigest(b"%d %d" % (offset, index)) < self._rate * 2**64:
-            self._searches.append((offset, index, time_ms, event.query, visitor))
+            self._searches.append((offset, index, time_ms, *search_texts(event)))
 
     def waves(self, partitions: int, events_partition: int) -> Iterator[Wave]:
         source = f"{EVENTS_SOURCE}{events_partition}"
         if self._visits:
             offsets, indexes, times, pages, *others = zip(*self._visits, strict=True)
             written = Texts.of(pages)
-            distinct = Texts.of(map(canonical, written.values))
-            page = Texts(distinct.codes[written.codes], distinct.values)
+            page = written.renamed(map(canonical, written.values))
             visits = Visits(np.array(times, np.int64), page, *map(Texts.of, others))
             yield from traffic_waves(visits, partitions, source, _origin(offsets, indexes))
         if self._searches:

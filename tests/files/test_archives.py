@@ -136,8 +136,39 @@ def test_a_file_cut_anywhere_keeps_its_whole_records_and_never_half_a_page(write
 
 
 def test_damage_in_the_middle_is_refused(graph):
-    with pytest.raises(InputError, match="input: record 2 is not a valid WARC record"):
+    with pytest.raises(InputError, match="input: record 1 does not end where its Content-Length says"):
         graph(page("/"), b"junk\r\n" * 9, page("/a"))
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda content: content.replace(b"\r\n", b"\n"),
+        lambda content: content.replace(b"\r\n", b"\r"),
+        lambda content: content.replace(b"\n", b"\r\n"),
+        lambda content: content.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"),
+        lambda content: content.decode().encode("utf-16"),
+    ],
+)
+@pytest.mark.parametrize("count", [1, 3])
+def test_an_archive_that_was_saved_as_text_is_refused(graph, capfd, rewrite, count):
+    headers = "Content-Type: text/html\r\n" + "Vary: a\r\n" * 5
+    with pytest.raises(InputError, match="as text rewrites its line ends"):
+        graph(rewrite(response("/", b'<a href="/a">\n' * 9, headers=headers) * count))
+    assert capfd.readouterr().err == ""
+
+
+def test_other_ways_to_store_a_page(graph):
+    link, gzipped = b'<a href="/a">', "Content-Type: text/html\r\nContent-Encoding: gzip\r\n"
+    hinted = b"HTTP/1.1 103 Early Hints\r\nLink: </s.css>\r\n\r\nHTTP/1.1 200 OK\r\n\r\n" + link
+    for stored in (
+        record("resource", SITE + "/", link, content_type="text/html"),
+        record("response", SITE + "/", hinted),
+        response("/", link, headers=gzipped),
+        response("/", gzip.compress(link)[:-8], headers=gzipped, more="WARC-Truncated: length\r\n"),
+    ):
+        assert graph(stored) == {"/": {"/a"}}
+    assert graph(page("/", "/b"), response("/", gzip.compress(link)[:-12], headers=gzipped, day=2)) == {"/": {"/b"}}
 
 
 def test_a_seed_that_was_folded_away_is_refused(write):
