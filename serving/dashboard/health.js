@@ -16,8 +16,10 @@ export function drawVitals(status) {
   ];
 }
 
-function batchTile({ batch, generation }) {
-  if (!batch) return tile("Last batch", generation ? `Run ${generation}` : count(null), !generation && "no run yet");
+function batchTile(status) {
+  const { batch, generation } = status;
+  if (!batch && generation) return tile("Last batch", `Run ${generation}`);
+  if (!batch) return tile("Last batch", count(null), reachesKafka(status) && reachesRedis(status) && "no run yet");
   const run = `Run ${batch.generation}`;
   if (batch.state !== "finished") return tile("Batch", run, batch.state + (batch.round ? `, round ${batch.round}` : ""));
   return tile("Last batch", run, `${ago(batch.started)}, took ${batch.seconds.toFixed(1)} s`);

@@ -14,8 +14,8 @@ export function isEmpty(status) {
 /** Each is [tone, heading, sentence]. */
 export function troubles(status) {
   const reported = status.problems.map((problem, index) => {
-    if (!index && !reachesKafka(status)) return ["bad", "Kafka is unavailable.", `Ranks stay as they were. ${problem}`];
-    if (REDIS_PROBLEM.test(problem)) return ["bad", "Redis is unavailable.", `Figures stay as last seen. ${problem}`];
+    if (!index && !reachesKafka(status)) return ["bad", "Kafka is unavailable.", `No change can reach the ranks. ${problem}`];
+    if (REDIS_PROBLEM.test(problem)) return ["bad", "Redis is unavailable.", `Lists stay as last seen. ${problem}`];
     return !isEmpty(status) && ["warn", "Ranks cannot be read.", problem];
   });
   return [...reported, ...(reachesKafka(status) ? absences(status) : [])].filter(Boolean);
