@@ -8,7 +8,7 @@ import argparse
 import compileall
 from pathlib import Path
 
-from benchmarks import events, questions, rank_file, scale, screaming_frog, service, solve
+from benchmarks import events, interfaces, questions, rank_file, scale, screaming_frog, service, solve
 from benchmarks.graphs import Graph
 
 # Each with the graphs that it runs on by default. Nothing was tuned on wiki-Vote.
@@ -19,6 +19,7 @@ PARTS = {
     "backlog": ["cnr-2000+urls"],
     "export": ["cnr-2000+urls"],  # the graph is the one that `follow` takes
     "scale": ["web-10M", "web-100M", "star-2M", "chain-2M"],
+    "interfaces": ["wikispeedia", "web-10M+urls"],  # every command and endpoint, in one table
 }
 _SMALL_BYTES = 10**7
 
@@ -57,5 +58,9 @@ if __name__ == "__main__":
     for package in ("liverank", "liverank_cli", "stream", "batch", "serving"):
         compileall.compile_dir(package, quiet=1)  # as pip has done for the peers
     for part in given.parts or PARTS:
-        for name in given.graphs or PARTS[part]:
-            run(part, Graph(name, given.data), given)
+        graphs = [Graph(name, given.data) for name in given.graphs or PARTS[part]]
+        if part == "interfaces":
+            interfaces.run(graphs)
+        else:
+            for graph in graphs:
+                run(part, graph, given)

@@ -37,6 +37,9 @@ class Crawl:
         """Each carries the time of its capture, so that the service keeps whichever version is the newest."""
         profile, is_crawled = self._profile, {host_of(url) for url in self._captures}.__contains__
         known = {url: found for url, captures in self._captures.items() if (found := _replayed(captures))}
+        for url, (*_, last) in self._captures.items():
+            if url not in known and last.copy_of in known and known[last.copy_of][0].is_page:
+                known[url] = known[last.copy_of][0], last.time_ms
         aliases = {url: alias_of(profile, url, version, is_crawled) for url, (version, _) in known.items()}
         resolve = cache(lambda url: resolve_alias(url, aliases.get))
         members = defaultdict(list)

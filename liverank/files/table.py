@@ -15,7 +15,7 @@ from liverank.files.cells import Cells, FrameCells, ScannedCells
 from liverank.files.clickstream import is_raw_clickstream
 from liverank.files.dialect import FIELDS, SPACES, TEXT, Dialect
 from liverank.files.foreign import refuse_binary, refuse_foreign_text
-from liverank.files.header import IS_MARKED, CommentRule, Subject, find_header, sample
+from liverank.files.header import IS_MARKED, CommentRule, Subject, find_header, last_title_line, sample
 from liverank.files.parquet import FrameTable, is_parquet, parquet_table
 from liverank.files.scan import PADDING, Fields, key_of, scan
 from liverank.files.separator import declared_dialect, detect_dialect
@@ -58,6 +58,9 @@ class TextTable:
         if header:
             self._skip_titles(first.filter(pl.col("line") < header.line))
             first = first.filter(pl.col("line") > header.line)
+        elif title_line := last_title_line(first, subject):
+            self._skip_titles(first.filter(pl.col("line") <= title_line))
+            first = first.filter(pl.col("line") > title_line)
         self._comments = CommentRule.fitting(first, dialect, subject.min_fields)
         self.sample = sample(first.filter(~self._comments.matches()))
         self.width = len(self.names) if self.names else max((len(row.fields) for row in self.sample), default=0)
