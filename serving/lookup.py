@@ -1,9 +1,10 @@
 """The ranks of given pages. Lookups that come while one is under way share the next round trip to Redis."""
 
-import asyncio
 import struct
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import get_args
 
 import numpy as np
 
@@ -11,44 +12,26 @@ from liverank.names import canonical, page_id
 from serving.answers import PageRank
 from serving.merge import Layer, View
 from serving.reader import Fields, Reader
+from serving.shared_trips import SharedTrips
 
 _RANK = struct.Struct("<8xd")
 
-_Waiting = tuple[list[str], asyncio.Future[tuple[View, list[PageRank]]]]
+_Found = tuple[View, list[PageRank]]
 
 
 class Lookups:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._waiting: defaultdict[Layer | None, list[_Waiting]] = defaultdict(list)
-        self._serving: asyncio.Task[None] | None = None
+        self._trips = {layer: SharedTrips(partial(self._answers, layer)) for layer in (None, *get_args(Layer))}
 
-    async def ranks(self, pages: Sequence[str], layer: Layer | None) -> tuple[View, list[PageRank]]:
-        answer = asyncio.get_running_loop().create_future()
-        self._waiting[layer].append(([canonical(page) for page in pages], answer))
-        if self._serving is None or self._serving.done():
-            self._serving = asyncio.create_task(self._serve())
-        found: tuple[View, list[PageRank]] = await answer
-        return found
+    async def ranks(self, pages: Sequence[str], layer: Layer | None) -> _Found:
+        return await self._trips[layer].ask([canonical(page) for page in pages])
 
-    async def _serve(self) -> None:
-        while self._waiting:
-            layer = next(iter(self._waiting))
-            waiting = self._waiting.pop(layer)
-            try:
-                view, ranks = await self._read([page for pages, _ in waiting for page in pages], layer)
-            except Exception as error:
-                for _, answer in waiting:
-                    if not answer.cancelled():
-                        answer.set_exception(error)
-                continue
-            end = 0
-            for pages, answer in waiting:
-                end += len(pages)
-                if not answer.cancelled():
-                    answer.set_result((view, ranks[end - len(pages) : end]))
+    async def _answers(self, layer: Layer | None, lookups: list[list[str]]) -> list[_Found]:
+        view, ranks = await self._read([page for pages in lookups for page in pages], layer)
+        return [(view, ranks[start:end]) for start, end in pairwise(accumulate(map(len, lookups), initial=0))]
 
-    async def _read(self, pages: list[str], layer: Layer | None) -> tuple[View, list[PageRank]]:
+    async def _read(self, pages: list[str], layer: Layer | None) -> _Found:
         ids = [page_id(page) for page in pages]
 
         def buckets(view: View) -> Fields:
