@@ -5,18 +5,20 @@ The starter leaves a mark in Redis and then takes the cut. The run's view is use
 
 from uuid import uuid4
 
-from liverank.view.store import Store, reaching_redis
+from liverank.view.store import Store
 
 
 async def leave_mark(store: Store) -> str:
     """The same until Redis is emptied or restarted."""
-    with reaching_redis():
-        await store.redis.set(_key(store), uuid4().hex, nx=True)
-    return await read_mark(store)
+    _, stored = await store.call([("SET", _key(store), uuid4().hex, "NX"), ("GET", _key(store))])
+    return _mark(store, stored)
 
 
 async def read_mark(store: Store) -> str:
-    stored = await store.get(_key(store))
+    return _mark(store, await store.get(_key(store)))
+
+
+def _mark(store: Store, stored: bytes | None) -> str:
     return f"{store.instance} {stored.decode() if stored else uuid4().hex}"
 
 

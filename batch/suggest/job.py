@@ -18,7 +18,7 @@ from liverank.typeahead.rule_store import publish_rules, read_rules
 from liverank.typeahead.rules import NO_RULES
 from liverank.typeahead.searches import DAY_MS
 from liverank.typeahead.topics import SuggestTopics
-from liverank.view.store import Store, reaching_redis
+from liverank.view.store import Store
 
 
 class BuildStarted(Start):
@@ -76,7 +76,6 @@ class SuggestJob:
     async def _keep_rules(self) -> None:
         await self._store.register(self._graph.definition)
         self._rules = await read_rules(self._graph, self._rules)
-        with reaching_redis():
-            stored = await self._store.redis.hmget(self._keys.rules, "offset", "instance")
+        (stored,) = await self._store.call([("HMGET", self._keys.rules, "offset", "instance")])
         if stored != [b"%d" % self._rules.offset, self._store.instance.encode()]:
             await publish_rules(self._store, self._rules)

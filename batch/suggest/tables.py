@@ -26,10 +26,8 @@ async def write_fields(store: Store, kind: Kind, attempt: int, fields: Iterable[
 
 
 async def is_whole(store: Store, kind: Kind, pointer: IndexPointer) -> bool:
-    pipeline = store.pipeline()
-    for table in SuggestKeys(store.keys).tables(kind, pointer.attempt):
-        pipeline.hlen(table)
-    return bool(sum(await store.execute(pipeline)) == pointer.fields)
+    tables = SuggestKeys(store.keys).tables(kind, pointer.attempt)
+    return bool(sum(await store.call([("HLEN", table) for table in tables])) == pointer.fields)
 
 
 async def switch(store: Store, kind: Kind, pointer: IndexPointer) -> None:

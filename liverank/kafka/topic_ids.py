@@ -5,6 +5,8 @@ Ids came with version 10 of the Metadata request, in Kafka 2.8. aiokafka stops a
 
 import struct
 from collections.abc import Iterable
+from functools import lru_cache
+from io import BytesIO
 from typing import Any, NamedTuple
 
 from aiokafka.errors import InvalidTopicError, UnknownTopicOrPartitionError, for_code
@@ -32,6 +34,15 @@ class _Answer(Response):  # type: ignore[misc]
         *(("throttle_ms", Int32), ("brokers", CompactArray(_BROKER)), ("cluster", _TEXT), ("controller", Int32)),
         *(("topics", CompactArray(_TOPIC)), ("allowed", Int32), _TAGS),
     )
+
+    @classmethod
+    def decode(cls, data: BytesIO) -> Any:
+        return cls._decoded(data.read())
+
+    @classmethod
+    @lru_cache(8)  # each process asks every second, and nearly always hears the same
+    def _decoded(cls, data: bytes) -> Any:
+        return super().decode(data)
 
 
 class _Question(RequestStruct):  # type: ignore[misc]

@@ -105,8 +105,7 @@ class Store:
     async def register(self, definition: Definition) -> None:
         """Tells readers of the graph, unless this Redis serves another of the same name."""
         own = Registration(definition.identity, definition.partitions, definition.model.damping)
-        with reaching_redis():
-            stored = await self.redis.set(self.keys.registration, encode(own), nx=True, get=True)
+        (stored,) = await self.call([("SET", self.keys.registration, encode(own), "NX", "GET")])
         if stored and decode_registration(stored).identity != own.identity:
             raise InputError(
                 f"Redis holds a graph {self.graph!r} that came from another Kafka, or from topics since deleted: "

@@ -6,7 +6,7 @@ It is a process of its own and only reads Redis, so neither layer waits for it o
 import asyncio
 import logging
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 
 from aiokafka import AIOKafkaProducer
@@ -54,7 +54,7 @@ class Feed:
                 await check_feed_topic(self._graph, topic_id)
                 group.pause(*group.assignment())
                 await self._catch_up(topic, sorted(place.partition for place in group.assignment()))
-                for number in self._partitions:
+                for number in await self._behind():
                     pulse("feed")
                     await self._bring_up_to_date(number)
                 pulse("feed", rest_s := max(interval_s, _REST_PER_WORK * (time.process_time() - started)))
@@ -71,6 +71,13 @@ class Feed:
         for number, partition in self._partitions.items():
             if await partition.catch_up(range(starts[number], ends[number])):
                 self._compared.pop(number, None)
+
+    async def _behind(self) -> list[int]:
+        """The partitions that have not been compared with the view as it is now."""
+        with suppress(UnavailableError):
+            view = await self._reader.view()
+            return [number for number in self._partitions if self._compared.get(number) != view]
+        return list(self._partitions)
 
     async def _bring_up_to_date(self, number: int) -> None:
         """Without a view nothing is written: a Redis that is being rebuilt has not lost its pages."""

@@ -12,7 +12,6 @@ from liverank.typeahead.keys import Kind
 from liverank.typeahead.layout import SuggestKeys, decode_index_pointer
 from liverank.typeahead.rule_store import sync_rules
 from liverank.typeahead.rules import Filter, Rules, decode_rules
-from liverank.view.store import reaching_redis
 from serving.backend import Backend
 from serving.suggest.index import Index
 from serving.suggest.snapshot import Snapshot
@@ -45,10 +44,10 @@ class Suggester:
         return self._snapshot
 
     async def _refresh(self) -> None:
-        started, last, pipeline = time.monotonic(), self._snapshot, self._store.pipeline()
-        pipeline.get(self._keys.pointer(self._kind))
-        pipeline.hmget(self._keys.rules, ["offset", "instance"])
-        pointer, (offset, instance) = await self._store.execute(pipeline)
+        started, last = time.monotonic(), self._snapshot
+        pointer, (offset, instance) = await self._store.call(
+            [("GET", self._keys.pointer(self._kind)), ("HMGET", self._keys.rules, "offset", "instance")]
+        )
         trends = await self._trends(started)
         if not (pointer or trends):
             raise UnavailableError(
@@ -81,8 +80,7 @@ class Suggester:
         )
 
     async def _stored_rules(self) -> Rules:
-        with reaching_redis():
-            stored = await self._store.redis.hget(self._keys.rules, "rules")
+        (stored,) = await self._store.call([("HGET", self._keys.rules, "rules")])
         if stored is None:
             raise UnavailableError("the suggestions in Redis are being rebuilt")
         return decode_rules(stored)
