@@ -62,7 +62,7 @@ def check_client(client):
     assert [each.page for each in client.top(2, 1).ranks] == sorted(expected, key=expected.get, reverse=True)[1:]
     assert client.run_batch() <= client.top(layer="batch").generation
     assert client.status()["pages"] == 3
-    assert client.get("/v1/seen", page="b")["seen"]
+    assert client.get("/v1/seen", page="b")["seen"] and client.get("/v1/seen?page=b")["seen"]
     with pytest.raises(liverank.InputError, match="limit"):
         client.top(0)
 
