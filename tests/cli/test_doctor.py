@@ -12,11 +12,14 @@ from aiokafka.admin import NewPartitions
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from typer.testing import CliRunner
 
+from liverank.codec import encode
 from liverank.events import now_ms
 from liverank.kafka.security import KafkaSecurity
 from liverank.settings import Service
+from liverank.view.layout import Keys, Registration
 from liverank_cli.doctor import work
 from liverank_cli.doctor.machine import check_disk, check_passwords
+from liverank_cli.doctor.redis import judge_server
 from liverank_cli.doctor.topics import check_replicas
 from liverank_cli.main import build_app
 from liverank_cli.stack.ports import free_port, is_listening
@@ -160,3 +163,23 @@ def test_replicas_on_three_brokers(leader, replicas, in_sync, state):
 def test_passwords_in_the_clear(host, warnings):
     login = KafkaSecurity(security_protocol="SASL_PLAINTEXT", sasl_plain_username="me", sasl_plain_password="hush")
     assert len(list(check_passwords(Service(f"{host}:1", f"redis://:hush@{host}", "g", login)))) == warnings
+
+
+@pytest.mark.parametrize(
+    ("changed", "states"),
+    [
+        ({}, ["ok", "ok"]),
+        ({"redis_version": "6.2.14"}, ["fault", "ok"]),
+        ({"role": "slave"}, ["fault", "ok"]),
+        ({"maxmemory": 150}, ["ok", "warning"]),
+    ],
+)
+def test_what_redis_says_of_itself(servers, changed, states):
+    info = redis.Redis.from_url(servers.redis).info() | {"used_memory": 100}
+    assert [each.state for each in judge_server(info | changed)] == states
+
+
+def test_a_redis_that_holds_another_kafka_s_graph(servers, graph, flags):
+    run("init", "--partitions", 1, *flags)
+    redis.Redis.from_url(servers.redis).set(Keys(graph).registration, encode(Registration("other", 1, 0.85)), ex=600)
+    assert "came from another Kafka" in troubles(*flags)
