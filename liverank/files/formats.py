@@ -34,7 +34,7 @@ def recognise(source: Source, *, is_edge_list: bool) -> Format | None:
 
     `is_edge_list` says that the user has described its columns, which settles any doubt.
     """
-    if re.match(r"WARC/\d\.\d+[\r\n]", source.first_text):
+    if re.match(r"WARC/\d\.\d+\s", source.first_text):
         return "warc"
     if _JSON.match(source.first_text):
         return "events"

@@ -158,6 +158,21 @@ def test_an_archive_that_was_saved_as_text_is_refused(graph, capfd, rewrite, cou
     assert capfd.readouterr().err == ""
 
 
+def test_a_revisit_of_the_same_body_has_its_own_status_and_url(graph):
+    def same_as(path):
+        profile = "WARC-Profile: http://netpreserve.org/warc/1.1/revisit/identical-payload-digest\r\n"
+        return {
+            "kind": "revisit",
+            "more": f"{profile}WARC-Refers-To-Target-URI: {SITE}{path}\r\nWARC-Truncated: length\r\n",
+        }
+
+    home = [page("/", "/old", "/new", "/twin"), response("/twin", **same_as("/new")), page("/new", "/")]
+    expected = {"/": {"/new", "/twin"}, "/new": {"/"}, "/twin": {"/"}}
+    assert graph(*home, redirect("/old", "/new", **same_as("/moved"))) == expected
+    gone = [response("/", status=404, day=day, **same_as("/missing")) for day in (2, 3)]
+    assert graph(page("/", "/a"), *gone) == {}
+
+
 def test_other_ways_to_store_a_page(graph):
     link, gzipped = b'<a href="/a">', "Content-Type: text/html\r\nContent-Encoding: gzip\r\n"
     hinted = b"HTTP/1.1 103 Early Hints\r\nLink: </s.css>\r\n\r\nHTTP/1.1 200 OK\r\n\r\n" + link
