@@ -17,10 +17,10 @@ from liverank.codec import Decoder, encode
 from liverank.errors import UnavailableError
 from liverank.kafka.chunks import Assembler
 from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.topics import LONGEST_ROUND_S
 from liverank.together import together
 
 _CHUNKS_IN_FLIGHT = 8
-_ROUND_DEADLINE_S = 1800  # a dead worker is noticed far sooner, by its group
 
 Block = TypeVar("Block")
 
@@ -67,7 +67,7 @@ class Shuffle:
             await self._graph.kafka.send_chunked(self._topic, receiver, encode(bundle), self._key(receiver))
 
     async def _receive(self, kind: type, bundles: dict[int, dict[int, Any]]) -> None:
-        deadline = asyncio.get_running_loop().time() + _ROUND_DEADLINE_S
+        deadline = asyncio.get_running_loop().time() + LONGEST_ROUND_S  # its group notices a dead worker far sooner
         while True:
             for receiver, bundle in bundles.items():
                 for message in self._arrived.pop(self._key(receiver), ()):
