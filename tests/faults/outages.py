@@ -36,7 +36,9 @@ def redis_is_empty_and_full(rig):
     """Reads get 503, and no worker ends, not even one that was publishing a run."""
     endings = [len(node.endings) for role in ("stream", "batch") for node in rig.nodes[role]]
     with faults.redis_full(rig, "reduced"):
+        refused = rig.watch.statuses["merged", 503]
         rig.redis.flushall()
+        eventually(lambda: rig.watch.statuses["merged", 503] > refused, PATIENCE_S)
         eventually(lambda: any("the run will start again" in node.log() for node in rig.nodes["batch"]), PATIENCE_S)
         for path in ("/v1/rank?page=hub", "/v1/top", "/v1/export", "/v1/visitors", "/readyz"):
             assert rig.http.get(path).status_code == 503, path

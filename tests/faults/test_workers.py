@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.faults import faults
+from tests.faults.load import HUB
 from tests.faults.rig import Rig
 from tests.faults.watch import Watch
 
@@ -45,7 +46,12 @@ def changed(history, change):
 
 
 def last_with(history, kind):
-    return max(offset for offset, events in history.records.items() if any(e["type"] == kind for e in events))
+    """Of links, one to the hub: any other might repeat an earlier one, and so never be missed."""
+
+    def counts(event):
+        return event["type"] == kind and event.get("target", HUB) == HUB
+
+    return max(offset for offset, events in history.records.items() if any(map(counts, events)))
 
 
 def test_the_checks_notice_an_event_that_is_lost_or_repeated(rig):

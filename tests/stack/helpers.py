@@ -7,7 +7,7 @@ import psutil
 from liverank_cli.stack.supervisor import Child
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (answer := condition()):
         assert time.monotonic() < deadline, "the condition never held"

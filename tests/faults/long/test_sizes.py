@@ -3,6 +3,11 @@
 import pytest
 
 from tests.support.layers import HAND_FLAGS, check_hand_cases, check_star
+from tests.support.up import check_real_crawl
+
+
+def test_a_whole_real_crawl(tmp_path, public_data):
+    check_real_crawl(tmp_path, public_data, 3_216_152)
 
 
 def test_a_page_with_a_million_out_links(new_cluster, tmp_path):
