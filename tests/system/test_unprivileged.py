@@ -56,7 +56,7 @@ def run_as_nobody(home, *command):
     return subprocess.check_output(
         command,
         cwd=home / "project",
-        env=kept | {"HOME": str(home), "PATH": str(home / "bin")},
+        env=kept | {"HOME": str(home), "PATH": str(home / "bin"), "PIP_COMPILE": "0"},  # bytecode is slow to make
         user=nobody.pw_uid,
         group=nobody.pw_gid,
         extra_groups=[],
