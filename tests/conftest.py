@@ -22,6 +22,15 @@ GIVEN = {name: os.environ.pop(name) for name in list(os.environ) if name.startsw
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["given"] = GIVEN  # pytest-xdist starts its processes after the variables have been taken out
+
+
+def pytest_configure(config):
+    GIVEN.update(getattr(config, "workerinput", {}).get("given", {}))
+
+
 def pytest_collection_modifyitems(items):
     items.sort(key=place_of)
 

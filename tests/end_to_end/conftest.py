@@ -5,7 +5,7 @@ import pytest
 from tests.support.cluster import Client, Cluster, eventually, ranks_in_csv
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def running(servers, given, tmp_path_factory):
     if api := given.get("LIVERANK_TEST_API"):
         client = Client(servers.kafka, servers.redis, "default", api)

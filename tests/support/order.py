@@ -17,6 +17,9 @@ LONGEST_FIRST = (
     "service/",
     "test_service",
     "operation/",
+    "docs/",
+    "cli/",
+    "files/",
 )
 
 
