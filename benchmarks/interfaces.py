@@ -104,7 +104,7 @@ def _time_all(watch: Stopwatch, graph: Graph) -> set[str]:
         watch.command("seeds add", "other", pages[0])
         watch.command("seeds remove", "other")
         watch.call("DELETE /v1/seeds/{name}", name="trusted", once=True)
-        paths = watch.http.get("/", "/openapi.json").json()["paths"]
+        paths = watch.http.get("/openapi.json").json()["paths"]
     with watch.up("up, to ready with the graph"):
         return {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
 
