@@ -7,6 +7,7 @@ import random
 import statistics
 import time
 from collections.abc import Iterable
+from http.client import HTTPConnection
 from urllib.parse import quote
 
 import polars as pl
@@ -14,7 +15,7 @@ from aiokafka import AIOKafkaProducer
 
 from benchmarks.graphs import Graph
 from benchmarks.measure import Result, compare, exact_ranks, output_of, peer_command, true_error
-from benchmarks.stack import Stack, fresh_stack
+from benchmarks.stack import Stack, fresh_stack, request
 from liverank.kafka.topics import Topics
 
 PROBES = 300
@@ -46,11 +47,12 @@ def _background_load(kafka: str, pages: list[str]) -> None:
 async def _probe(stack: Stack, pages: list[str], label: str, solving_s: float | None) -> None:
     """From sending a link to a new page into Kafka until REST shows that page."""
     delays, bounds, choose = [], [], random.Random(2)
+    connection = HTTPConnection("127.0.0.1", stack.port)
     async with AIOKafkaProducer(bootstrap_servers=stack.service.kafka) as producer:
         for number in range(PROBES):
             page, started = f"{label} {number}", time.perf_counter()
             await producer.send_and_wait(TOPIC, event(choose.choice(pages), page))
-            while (answer := stack.request("GET", f"/v1/rank?page={quote(page)}"))[0] != 200:
+            while (answer := request(connection, "GET", f"/v1/rank?page={quote(page)}"))[0] != 200:
                 if time.perf_counter() > started + 60:
                     raise TimeoutError(answer)
                 time.sleep(0.002)

@@ -32,6 +32,12 @@ _KINDS = {
 }
 
 
+def request(connection: HTTPConnection, method: str, path: str, body: object = None) -> tuple[int, Any]:
+    connection.request(method, path, None if body is None else json.dumps(body), {"content-type": "application/json"})
+    response = connection.getresponse()
+    return response.status, json.loads(response.read())
+
+
 class Stack:
     def __init__(self, supervisor: Supervisor, service: Service, folder: Path) -> None:
         self.service, self.folder, self.port = service, folder, free_port()
@@ -77,11 +83,8 @@ class Stack:
                 yield from ((kind, child) for kind, sign in _KINDS.items() if sign in command)
 
     def request(self, method: str, path: str, body: object = None) -> tuple[int, Any]:
-        content = None if body is None else json.dumps(body)
         with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request(method, path, content, {"content-type": "application/json"})
-            response = connection.getresponse()
-            return response.status, json.loads(response.read())
+            return request(connection, method, path, body)
 
     def until(self, condition: Callable[[Any], bool], timeout_s: float = 600) -> Any:
         deadline = time.monotonic() + timeout_s

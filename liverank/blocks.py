@@ -1,7 +1,7 @@
 """The records of the log, and how a batch of changes is cut into them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from secrets import randbits
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from liverank.record_checks import check_names
 
 _ROWS_PER_BLOCK = MAX_RECORD_BYTES // 45  # 33 bytes a change, 12 its origin
 
-Wave = list[tuple[int, bytes]]  # at most one record for each partition of the log
+Wave = list[tuple[int, bytes]]  # at most one record of each kind for each partition of the log
 
 
 class LogRecord(NamedTuple):
@@ -89,10 +89,10 @@ def waves(batch: Batch, partitions: int, events_partition: int = -1, origin: Ori
 
     errand = Errand(events_partition, *origin.offset[[0, -1]].tolist()) if origin else Errand(-1 - randbits(62))
     owners = rows_by_partition(batch.ids, partitions)
-    yield from as_waves([_names_blocks(batch.ids, batch.names, rows, errand) for rows in owners])
-    sources = rows_by_partition(batch.changes.source, partitions)
-    hosts = _host_links_blocks(batch, partitions)
-    yield from as_waves([chain(changes_blocks(rows), blocks) for rows, blocks in zip(sources, hosts, strict=True)])
+    names = as_waves([_names_blocks(batch.ids, batch.names, rows, errand) for rows in owners])
+    hosts = as_waves(_host_links_blocks(batch, partitions))
+    yield from ([*named, *linked] for named, linked in zip_longest(names, hosts, fillvalue=()))
+    yield from as_waves([changes_blocks(rows) for rows in rows_by_partition(batch.changes.source, partitions)])
     if not origin:
         done = encode(NamesBlock(Names.of(batch.ids[:0], []), Errand(errand.writer, 1, 1)))
         yield [(partition, done) for partition, rows in enumerate(owners) if len(rows)]

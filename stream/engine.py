@@ -19,6 +19,7 @@ class Engine:
         self.shard = shard
         self._assembler = Assembler()
         self._slack = Slack()
+        self.has_news = False  # whether the last step took changes or messages, which readers may be waiting for
 
     @property
     def busy(self) -> bool:
@@ -33,12 +34,13 @@ class Engine:
         Returns records for the exchange topic.
         """
         shard = self.shard
+        self.has_news = read_together((shard.partitions[number], records) for number, records in log.items())
         if log:
-            read_together((shard.partitions[number], records) for number, records in log.items())
             shard.touch()
         for chunk in exchange:
             for message in decode_bundle(bundle) if (bundle := self._assembler.add(chunk)) else ():
                 shard.receive(message)
+                self.has_news = True
         started = now = time.monotonic()
         if self._slack.adjust(started, bool(log)):
             shard.resume()
@@ -46,7 +48,7 @@ class Engine:
         while shard.busy:
             for receiver, message in shard.step(self._slack.value):
                 away[receiver].append(message)
-            if (now := time.monotonic()) >= started + _SLICE_S:
+            if (now := time.monotonic()) >= started + _SLICE_S or self.has_news:
                 break
         self._slack.spend(now, bool(log), now - started)
         return [(receiver, chunk) for receiver, messages in away.items() for chunk in chunks(encode(messages))]

@@ -15,7 +15,7 @@ from aiokafka.errors import CommitFailedError, IllegalStateError, NoOffsetForPar
 from liverank import metrics
 from liverank.blocks import Wave, waves
 from liverank.draining import drained
-from liverank.errors import LostError
+from liverank.errors import LostError, UnavailableError
 from liverank.events import now_ms
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.origins import read_origins, write_note
@@ -23,10 +23,12 @@ from liverank.kafka.provision import check_topics
 from liverank.kafka.unpacking import bound_unpacking
 from liverank.limits import RAW_TRAFFIC_KEPT_MS
 from liverank.monitoring.health import pulse
+from liverank.together import together
 from stream.screening import screen
 
 _RECORDS_PER_TURN = 20_000
-_TOP_UP_MS = 4
+_TOP_UP_MS = 10
+_LAST_COMMIT_S = 0.5
 _DELETE_INTERVAL_S = 3600
 _HAS_DELETED = "the gateway has deleted events"  # a note
 
@@ -36,6 +38,7 @@ class Gateway:
         """`logged` gets the first record's timestamp whenever a fetch has changed the log."""
         self._graph, self._search_sample_rate, self._logged = graph, search_sample_rate, logged
         self._delete_at = 0.0
+        self._passed: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
 
     async def run(self) -> None:
@@ -44,25 +47,30 @@ class Gateway:
         consumer = kafka.consumer(group_id=topics.gateway_group)
         consumer.subscribe([topics.events])
         async with consumer:
-            while True:
-                pulse("gateway")
-                fetched = await self._fetch(consumer)
-                # Positions go past the markers that end a producer's transactions, which no record's offset does.
-                positions = await _positions(consumer)
-                await self._graph.check_if_due()
-                await drained(self._pass_on(consumer, fetched, positions))
-                if self._committed and time.monotonic() >= self._delete_at:
-                    await self._delete_old_events(consumer)
+            try:
+                while True:
+                    pulse("gateway")
+                    await self._take_turn(consumer)
+            except asyncio.CancelledError:
+                with suppress(TimeoutError, UnavailableError):  # so that the next gateway need not repeat a fetch
+                    await asyncio.wait_for(self._commit(consumer), _LAST_COMMIT_S)
+                raise
+
+    async def _take_turn(self, consumer: AIOKafkaConsumer) -> None:
+        fetched, _ = await together(self._fetch(consumer), self._commit(consumer))
+        # Positions go past the markers that end a producer's transactions, which no record's offset does.
+        positions = await _positions(consumer)
+        await self._graph.check_if_due()
+        await drained(self._pass_on(fetched, positions))
+        if self._committed and time.monotonic() >= self._delete_at:
+            await self._delete_old_events(consumer)
 
     async def _pass_on(
-        self,
-        consumer: AIOKafkaConsumer,
-        fetched: dict[TopicPartition, list[ConsumerRecord]],
-        positions: dict[TopicPartition, int],
+        self, fetched: dict[TopicPartition, list[ConsumerRecord]], positions: dict[TopicPartition, int]
     ) -> None:
         for place, records in fetched.items():
             await self._forward(place.partition, records)
-        await self._commit(consumer, positions)
+        self._passed = positions
 
     async def _fetch(self, consumer: AIOKafkaConsumer) -> dict[TopicPartition, list[ConsumerRecord]]:
         while True:
@@ -135,8 +143,8 @@ class Gateway:
             await write_note(self._graph.kafka, _HAS_DELETED)
         await self._graph.kafka.delete_before(self._graph.topics.events, [cuts.get(n, 0) for n in range(max(cuts) + 1)])
 
-    async def _commit(self, consumer: AIOKafkaConsumer, positions: dict[TopicPartition, int]) -> None:
-        if positions and positions != self._committed:
+    async def _commit(self, consumer: AIOKafkaConsumer) -> None:
+        if (positions := self._passed) and positions != self._committed:
             async with self._graph.kafka.bounded():
                 # After a rebalance the next owner reads from the last commit, and its rows are known as repeats.
                 with suppress(CommitFailedError, IllegalStateError):

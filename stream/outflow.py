@@ -97,7 +97,7 @@ def _collect(
     relative, absolute, slack = thresholds
     count, unsettled = 0, False
     for region in range(len(residuals.by_region)):
-        blocks = blocks_to_visit(disturbed, region)
+        blocks = blocks_to_visit(disturbed, region, DISTURBED)
         for block in blocks:
             if disturbed[block] != DISTURBED:
                 continue

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from typing import Generic, Protocol, TypeVar
 
@@ -12,8 +13,9 @@ from liverank.view.store import Store, Write
 log = logging.getLogger(__name__)
 
 # What is urgent goes out at once. The rest costs far more to write, so it waits and goes out together.
-_REST_AFTER_URGENT = 1  # as multiples of the time that the writing took
+_REST_AFTER_URGENT = 0.25  # as multiples of the time that the writing took
 _REST_AFTER_ALL = 8
+_PATIENCE_S = 0.02  # of what is not urgent, so that it does not get in the way of what follows it
 _CHECK_INTERVAL_S = 1.0
 
 
@@ -36,7 +38,7 @@ class Publisher(Generic[View]):
     def __init__(self, store: Store, definition: Definition, shortest_rest_s: float = 0.0) -> None:
         self._store, self._definition, self._shortest_rest_s = store, definition, shortest_rest_s
         self.views: dict[int, View] = {}
-        self.behind = False  # whether the shards have changed since the last write
+        self._behind_at = math.inf  # when to write what has changed since the last write
         self._urgent_at = self._all_at = self._check_at = self._overdue_at = 0.0
         self._failing = False
 
@@ -44,14 +46,17 @@ class Publisher(Generic[View]):
         self.views = views
         self._check_at = 0.0
 
+    def fall_behind(self, urgently: bool = True) -> None:
+        """Says that the shards have changed."""
+        later = max(self._all_at, time.monotonic() + _PATIENCE_S)
+        self._behind_at = min(self._behind_at, self._urgent_at if urgently else later)
+
     def due_at(self) -> float:
         if self._failing:
             return self._check_at
-        if self.behind:
-            return min(self._urgent_at, self._check_at)
-        if any(view.deferred for view in self.views.values()):
+        if self._behind_at == math.inf and any(view.deferred for view in self.views.values()):
             return min(self._all_at, self._check_at)
-        return self._check_at
+        return min(self._behind_at, self._check_at)
 
     async def publish_if_due(self, soon_outdated: bool = False) -> None:
         """All stays current in memory while Redis is away, and is written again when it is back."""
@@ -79,14 +84,16 @@ class Publisher(Generic[View]):
     async def _publish(self) -> None:
         started = time.monotonic()
         everything = started >= self._all_at
-        self.behind = False
+        self._behind_at, is_behind = math.inf, False
         writes = await asyncio.to_thread(self._prepare, not everything)
         for (view, write), header in zip(writes, await self._store.write([write for _, write in writes]), strict=True):
             view.stored[write.key] = header
-            self.behind = self.behind or header != write.header
+            is_behind |= header != write.header
         now = time.monotonic()
         self._urgent_at = now + max(self._shortest_rest_s, _REST_AFTER_URGENT * (now - started))
         self._overdue_at = now + max(_CHECK_INTERVAL_S, _REST_AFTER_ALL * (now - started))
+        if is_behind:
+            self.fall_behind()
         if everything:
             self._all_at = now + min(_REST_AFTER_ALL * (now - started), _CHECK_INTERVAL_S)
 

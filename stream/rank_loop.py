@@ -109,7 +109,7 @@ class RankLoop(Loop):
                 await self.renew(reason, from_base=True)
         if self._engine and (arrived or self._engine.busy):
             outgoing = await asyncio.to_thread(self._engine.step, log, exchange)
-            self._publisher.behind = True
+            self._publisher.fall_behind(urgently=self._engine.has_news)
         publishing = self._publisher.publish_if_due(soon_outdated=self.is_swamped)
         await together(self._graph.kafka.send(topics.exchange, outgoing), publishing)
 

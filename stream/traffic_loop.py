@@ -59,7 +59,7 @@ class TrafficLoop(Loop):
             await self.hold(held)
         if arrived:
             await asyncio.to_thread(self._read, arrived)
-            self._publisher.behind = True
+            self._publisher.fall_behind()
         await self._publisher.publish_if_due()
         if self.generation is not None and time.monotonic() >= self._save_at:
             await self._save()

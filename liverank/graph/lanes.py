@@ -59,7 +59,7 @@ class Lanes:
         graph = self._graph
         graph.slots.residual[:], self._others[:] = self._restart, 0
         self._run(_pass_on_ranks)
-        graph.marks.disturbed[:], graph.marks.moved[:] = DISTURBED, 1
+        graph.marks.disturbed[:] = graph.marks.moved[:] = DISTURBED
 
     def merge(self) -> None:
         """Leaves all of the residuals in the shard."""

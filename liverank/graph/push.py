@@ -18,11 +18,11 @@ def sweep(graph: Graph, relative: float, absolute: float) -> None:
     """
     disturbed = graph.marks.disturbed
     for region in range(len(disturbed) // REGION + 1):
-        for block in blocks_to_visit(disturbed, region):
+        for block in blocks_to_visit(disturbed, region, DISTURBED):
             if disturbed[block] == DISTURBED:
                 for slot in range(block * BLOCK, (block + 1) * BLOCK):
                     if is_due(graph, slot, relative, absolute) and graph.slots.flags[slot] & OWN:
-                        graph.marks.moved[block] = 1
+                        graph.marks.moved[block] = DISTURBED
                         pass_on(graph, slot, absorb(graph, slot))
 
 

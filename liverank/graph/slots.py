@@ -28,10 +28,10 @@ ANNOUNCED = 16  # EXISTS, as the page's owner was last told
 UNLISTED = 32  # only while a page's links are being replaced: an old target that has not been named again
 
 
-# Values of `Marks.disturbed`.
+# Values of `Marks`.
 CALM = 0
 DISTURBED = 1
-PARKED = 2  # has a residual that can wait while the worker is busy
+PARKED = 2  # has only what can wait while the worker is busy
 
 
 class Slots(NamedTuple):
@@ -88,12 +88,12 @@ def empty_graph(damping: float, restart: float) -> Graph:
 
 
 @inlined
-def blocks_to_visit(marks: Bytes, region: int) -> range:
-    """All of the region's blocks if any has the mark 1, or else none."""
+def blocks_to_visit(marks: Bytes, region: int, wanted: int) -> range:
+    """All of the region's blocks if any has one of the `wanted` marks, or else none."""
     part, found = marks[region * REGION : (region + 1) * REGION], np.uint8(0)
     for place in range(len(part)):
         found = np.uint8(found | part[place])
-    return range(region * REGION, region * REGION + len(part) * (found & 1))
+    return range(region * REGION, region * REGION + len(part) * (found & wanted != 0))
 
 
 @inlined
@@ -151,7 +151,7 @@ def set_existence(graph: Graph, slot: int, exists: bool) -> None:
     slots.flags[slot] = flags ^ EXISTS
     graph.marks.disturbed[slot >> BLOCK_BITS] = DISTURBED
     if flags & OWN:
-        graph.marks.moved[slot >> BLOCK_BITS] = 1
+        graph.marks.moved[slot >> BLOCK_BITS] = DISTURBED
         if exists:
             slots.residual[slot] += graph.restart
         else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from liverank.arrays import Floats, Ids, Ints, Longs, Mask, padded
 from liverank.graph.shard import Shard
-from liverank.graph.slots import BLOCK, EXISTS, OWN, Graph, Sums, add_up, blocks_to_visit
+from liverank.graph.slots import BLOCK, CALM, DISTURBED, EXISTS, OWN, PARKED, Graph, Sums, add_up, blocks_to_visit
 from liverank.kernel import inlined, kernel
 from liverank.ranking import NEGLIGIBLE_RANK
 from liverank.view.buckets import Buckets, bucket_of, cut_fields
@@ -145,12 +145,13 @@ def _has_its_turn(id_: np.uint64, changed: _Changed) -> bool:
 def _show(graph: Graph, ids: Ids, shown: _Shown, ignored_move: float, changed: _Changed) -> float:
     """Copies ranks that have moved into `shown` and marks their buckets. Returns the L1 of what was copied."""
     slots, moved, copied = graph.slots, graph.marks.moved, 0.0
+    wanted = DISTURBED if ignored_move and not changed.refreshed else DISTURBED | PARKED
     for region in range(len(shown.drift.by_region)):
-        blocks = blocks_to_visit(moved, region)
+        blocks = blocks_to_visit(moved, region, wanted)
         for block in blocks:
-            if not moved[block]:
+            if not moved[block] & wanted:
                 continue
-            moved[block], drift = 0, 0.0
+            moved[block], drift = CALM, 0.0
             for slot in range(block * BLOCK, (block + 1) * BLOCK):
                 if slots.flags[slot] & OWN:
                     exists, rank = (slots.flags[slot] & EXISTS) != 0, max(slots.rank[slot], 0.0)
@@ -160,7 +161,7 @@ def _show(graph: Graph, ids: Ids, shown: _Shown, ignored_move: float, changed: _
                         shown.rank[slot], shown.present[slot] = rank, exists
                         changed.buckets[bucket_of(ids[slot], changed.table_of, changed.bits)] = True
                     elif rank != shown.rank[slot]:
-                        moved[block] = 1
+                        moved[block] = PARKED
                     drift += abs(slots.rank[slot] - shown.rank[slot])
             shown.drift.by_block[block] = drift
         add_up(shown.drift, region, blocks)
