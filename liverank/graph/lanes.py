@@ -13,14 +13,15 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from liverank.arrays import Floats, Ints
+from liverank.arrays import Floats
 from liverank.graph.push import absorb
 from liverank.graph.slots import DISTURBED, EXISTS, OWN, Graph, spread
 from liverank.kernel import inlined, kernel, summing_kernel
+from liverank.simd import lowest_bit
 
 LINK_COST = 0.2  # of pushing along one link, beside 1 for visiting a page
 _STRIPE = 8192  # slots: far more than a cluster of pages that link to one another usually spans
-_LOOKAHEAD = 64
+_LOOKAHEAD = 32
 _LINKS_PER_LANE = 200_000
 _MOST_LANES = 8
 
@@ -31,7 +32,6 @@ class _Lane(NamedTuple):
     number: int
     lanes: int
     graph: Graph  # the shard's, with this lane's residuals
-    due: Ints
 
 
 def lanes_for(links: int) -> int:
@@ -50,7 +50,7 @@ class Lanes:
         self._graph, self._restart = graph, restart
         self._others = np.zeros((count - 1, len(restart)))
         self._lanes = [
-            _Lane(number, count, graph._replace(slots=graph.slots._replace(residual=own)), np.empty(_LOOKAHEAD, "i4"))
+            _Lane(number, count, graph._replace(slots=graph.slots._replace(residual=own)))
             for number, own in enumerate((graph.slots.residual, *self._others))
         ]
 
@@ -100,18 +100,18 @@ def _pass_on_ranks(lane: _Lane) -> None:
 
 @kernel
 def _sweep(lane: _Lane, threshold: float) -> float:
-    """Lists a few due pages at a time without a branch, since no processor could predict which are due."""
-    graph, slots, due = lane.graph, lane.graph.slots, lane.due
+    """Marks a few due pages at a time without a branch, since no processor could predict which are due."""
+    graph, slots = lane.graph, lane.graph.slots
     for start in _stripes(lane):
-        end = min(start + _STRIPE, len(slots.rank))
-        for first in range(start, end, _LOOKAHEAD):
-            count = np.uint64(0)
-            for slot in range(np.uint64(first), np.uint64(min(first + _LOOKAHEAD, end))):
-                due[count] = slot
-                is_due = abs(slots.residual[slot]) > threshold * (1 + LINK_COST * slots.out_count[slot])
-                count += np.uint64(is_due & (slots.flags[slot] & OWN))
-            for place in range(count):
-                page = np.uint32(due[place])
+        for first in range(start, min(start + _STRIPE, len(slots.rank)), _LOOKAHEAD):
+            ahead, due = slice(first, first + _LOOKAHEAD), np.uint64(0)
+            residual, out_count, flags = slots.residual[ahead], slots.out_count[ahead], slots.flags[ahead]
+            for place in range(len(residual)):
+                is_due = abs(residual[place]) > threshold * (1 + LINK_COST * out_count[place])
+                due |= np.uint64(is_due & (flags[place] & OWN)) << np.uint64(place)
+            while due:
+                page = np.uint64(first + lowest_bit(due))
+                due &= due - np.uint64(1)
                 spread(graph, page, absorb(graph, page), False)  # type: ignore[arg-type]
     return _sum(slots.residual)
 

@@ -33,6 +33,8 @@ CALM = 0
 DISTURBED = 1
 PARKED = 2  # has only what can wait while the worker is busy
 
+_ONE, _TWO, _THREE, _FOUR = np.arange(1, 5, dtype=np.uint64)
+
 
 class Slots(NamedTuple):
     rank: Floats
@@ -120,12 +122,17 @@ def spread(graph: Graph, slot: int, amount: float, marking: bool) -> None:
     end = start + np.uint64(slots.out_count[slot])
     amount *= graph.damping
     if len(links.weight) == 0:
-        share = amount / out_weight
-        for link in range(start, end):
-            target = links.target[link]
-            residual[target] += share
-            if marking:
-                disturbed[np.uint64(target >> BLOCK_BITS)] = DISTURBED
+        share, last = amount / out_weight, end - _ONE
+        for link in range(start, end, _FOUR):
+            # Past the end the last target is repeated, which only stores its new value again. That leaves fewer
+            # lengths of loop for the processor to guess, and no load waits for a store.
+            first, second = links.target[link], links.target[min(link + _ONE, last)]
+            third, fourth = links.target[min(link + _TWO, last)], links.target[min(link + _THREE, last)]
+            old = residual[first], residual[second], residual[third], residual[fourth]
+            residual[first], residual[second] = old[0] + share, old[1] + share
+            residual[third], residual[fourth] = old[2] + share, old[3] + share
+        for link in range(start, end if marking else start):
+            disturbed[np.uint64(links.target[link] >> BLOCK_BITS)] = DISTURBED
     else:
         for link in range(start, end):
             target = links.target[link]
