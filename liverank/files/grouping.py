@@ -6,6 +6,9 @@ import numpy as np
 
 from liverank.arrays import Floats, Ints, Longs, Mask
 from liverank.kernel import kernel
+from liverank.simd import prefetch
+
+_AHEAD = 16  # rows
 
 
 class Rows(NamedTuple):
@@ -50,6 +53,9 @@ def _count(rows: Rows, folded: Ints, wanted: Mask, counts: Longs) -> int:
 def _place(rows: Rows, folded: Ints, wanted: Mask, ends: Longs, targets: Ints, weights: Floats) -> None:
     for row in range(len(rows.source)):
         source, target = folded[rows.source[row]], folded[rows.target[row]]
+        later = ends[folded[rows.source[min(row + _AHEAD, len(rows.source) - 1)]]]
+        prefetch(targets, later)
+        prefetch(weights, later)
         if source != target and wanted[target]:
             targets[ends[source]] = target
             if len(weights):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from liverank.events import now_ms
 from liverank.file_batches import event_batches
+from liverank.files.ahead import ahead
 from liverank.files.survey import Survey
 from liverank.graph.admission import Admission
 from liverank.graph.changes import Batch
@@ -49,7 +50,7 @@ class Pending:
     def surveyed(self) -> Iterator[Batch]:
         if survey := self._survey:
             self._survey = None
-            yield from survey.batches()
+            yield from ahead(survey.batches())
             self._accounts.append(survey.account())
 
     def current(self, batch: Batch) -> Batch:

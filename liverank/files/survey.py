@@ -10,13 +10,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from liverank.arrays import Ints, Longs, Mask
+from liverank.arrays import Bytes, Ints, Longs, Mask
 from liverank.files.account import counted, skipped_note
 from liverank.files.grouping import Rows, grouped
 from liverank.files.links import Links, Pairs
 from liverank.graph.changes import Batch, Changes
 from liverank.graph.index import Index
-from liverank.names import NAME_END
+from liverank.names import NAME_END, Names
+from liverank.sketches.hosts import origins_of
 from liverank.web.domains import host_of
 from liverank.web.profiles import HostTest, Profile, alias_of, keeps_host, resolve_alias
 from liverank.web.versions import Version
@@ -47,9 +48,11 @@ class Survey:
 
     def batches(self) -> Iterator[Batch]:
         """The links that count, page by page."""
-        names = b"".join(self._texts).split(NAME_END)[:-1]
-        self._texts.clear()
-        ids, (ends, target, weight, *dropped) = self._pages.keys, grouped(self._rows, *self._places(names))
+        text, self._texts = b"".join(self._texts), []
+        names, ids = text.split(NAME_END)[:-1], self._pages.keys
+        places = self._places(names, np.frombuffer(bytearray(text), np.uint8))
+        del text
+        ends, target, weight, *dropped = grouped(self._rows, *places)
         self._links, self._dropped = len(target), Counter(dict(zip(_REASONS, dropped, strict=True)))
         counts, unnamed = np.diff(ends, prepend=0), np.ones(len(ids), np.bool_)
         cuts = np.searchsorted(ends, np.arange(0, len(target), BATCH_ROWS), side="right")
@@ -73,15 +76,15 @@ class Survey:
             source, target = (self._pages.numbers(ids) for ids in pairs)
             aliases.update(zip(source[source != target].tolist(), target[source != target].tolist(), strict=True))
 
-    def _places(self, names: list[bytes]) -> tuple[Ints, Mask]:
+    def _places(self, names: list[bytes], text: Bytes) -> tuple[Ints, Mask]:
         """For each URL, the page that it is folded into, and whether links to it count."""
-        numbers = {"": 0}
-        of_urls = (host_of(name.decode()) if name.startswith((b"http://", b"https://")) else "" for name in names)
-        hosts = np.fromiter((numbers.setdefault(host, len(numbers)) for host in of_urls), np.int32, len(names))
+        numbers, (origins, examples) = {"": 0}, origins_of(Names(self._pages.keys, text))
+        of_origins = (host_of(url) if url.startswith(("http://", "https://")) else "" for url in examples)
+        hosts = np.array([numbers.setdefault(host, len(numbers)) for host in of_origins], np.int32)[origins]
         # A redirect is no sign of a crawl: those of other sites' URLs are exported too.
         was_read = np.zeros(len(names), np.bool_)
         for rows in self._rows:
-            was_read[rows.source] = True
+            was_read.put(rows.source, True)
         was_read[list(self._canonicals)] = True
         crawled = {0, *np.unique(hosts[was_read]).tolist()}
 

@@ -11,14 +11,18 @@ _SLASH, _H = b"/h"
 
 
 def hosts_of(names: Names) -> Texts:
-    """Names that agree up to their third slash share a host, so only one of them is parsed."""
+    codes, examples = origins_of(names)
+    hosts = Texts.of(map(host_of, examples))
+    return Texts(hosts.codes[codes], hosts.values)
+
+
+def origins_of(names: Names) -> tuple[Longs, list[str]]:
+    """Numbers the names so that those which agree up to their third slash share a number, and gives one of each."""
     ends, origins = names.ends(), np.empty(len(names.ids), np.uint64)
     _hash_origins(names.text, ends, origins)
     _, examples, codes = np.unique(origins, return_index=True, return_inverse=True)
-    starts = np.concatenate(([0], ends))[examples]
-    spans = zip(starts.tolist(), ends[examples].tolist(), strict=True)
-    hosts = Texts.of(host_of(str(names.text.data[start : end - 1], "utf-8")) for start, end in spans)
-    return Texts(hosts.codes[codes], hosts.values)
+    spans = zip(np.concatenate(([0], ends))[examples].tolist(), ends[examples].tolist(), strict=True)
+    return codes, [str(names.text.data[start : end - 1], "utf-8") for start, end in spans]
 
 
 def ids_or_none(texts: Texts) -> Ids:
@@ -39,4 +43,4 @@ def _hash_origins(text: Bytes, ends: Longs, origins: Ids) -> None:
             origin = (origin ^ np.uint64(text[place])) * np.uint64(0x100000001B3)
             slashes += text[place] == _SLASH
             place += 1
-        origins[row], start = origin if slashes == 3 else np.uint64(0), end
+        origins[row], start = origin if slashes >= 2 else np.uint64(0), end
