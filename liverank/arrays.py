@@ -24,6 +24,15 @@ def padded(column: Column, length: int) -> Column:
     return longer
 
 
+def grown(column: Column, length: int) -> Column:
+    """Like `padded`, but it seldom copies. It is the start of a longer array, whose untouched rest takes no memory."""
+    whole: Any = column.base
+    if whole is None or len(whole) < length:
+        whole = padded(column, 2 * length)
+    longer: Column = whole[:length]
+    return longer
+
+
 def with_room(column: Column, length: int) -> Column:
     """`column` if it holds `length` items, or else a padded copy with some to spare."""
     return column if len(column) >= length else padded(column, length + length // 2)

@@ -139,22 +139,21 @@ class Partition:
         return self._admission.current(changes, self.clock_ms)
 
 
-def read_together(logs: Iterable[tuple[Partition, Iterable[LogRecord]]]) -> bool:
-    """For partitions that share a shard. Returns whether there was more than names.
+def read_together(logs: Iterable[tuple[Partition, Iterable[LogRecord]]]) -> int:
+    """For partitions that share a shard. Returns the number of changes.
 
     A fold costs nearly as much for a few rows as for hundreds.
     """
-    waiting, rows, has_changes = [], 0, False
+    waiting, rows, applied = [], 0, 0
     for partition, records in logs:
         for taken in partition._take(records):
             waiting.append(taken)
-            has_changes = True
-            if (rows := rows + len(taken.changes.action)) >= _ROWS_AT_ONCE:
+            if (rows := rows + len(taken.changes.action)) - applied >= _ROWS_AT_ONCE:
                 _apply(partition.shard, waiting)
-                waiting, rows = [], 0
+                waiting, applied = [], rows
     if waiting:
         _apply(partition.shard, waiting)
-    return has_changes
+    return rows
 
 
 def _apply(shard: Shard, blocks: list[_Taken]) -> None:

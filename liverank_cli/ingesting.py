@@ -1,29 +1,23 @@
 """Sends files to Kafka: links to the log, and visits and searches to the traffic topic."""
 
-import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from tempfile import TemporaryFile
-from typing import IO
 
 from rich.console import Console
 from rich.progress import Progress
 
-from liverank.blocks import Wave, waves
 from liverank.errors import UnavailableError
 from liverank.files.inputs import Inputs
-from liverank.files.traffic import TrafficBatch
-from liverank.graph.changes import REMOVE, UNLINK, Batch, Changes
-from liverank.graph.index import Index
-from liverank.graph.name_table import NameTable
+from liverank.graph.changes import Batch, Changes
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.members import list_members
 from liverank.names import Names
 from liverank.settings import Settings
-from liverank.traffic.blocks import traffic_waves
 from liverank_cli.output import print_answer, say
 from liverank_cli.replacing import Replacing, report_text
 from liverank_cli.running import with_backend
+from liverank_cli.spool import Spool
 from serving.backend import Backend
 from serving.waiting import wait_for_events
 
@@ -36,48 +30,11 @@ class Plan:
     wait_s: float | None = None
 
 
-class _Spool:
-    """Waves on disk, each marked as traffic or not."""
-
-    def __init__(self, file: IO[bytes], partitions: int) -> None:
-        self._file, self._partitions = file, partitions
-        self.names = NameTable()
-        self.count = 0
-        self.has_traffic = False
-
-    def add_changes(self, changes: Changes) -> None:
-        """The service drops unused names, so each batch brings all of its own."""
-        mentioned = Index()
-        for ids in (changes.source, changes.target):
-            mentioned.numbers(ids[(changes.action != UNLINK) & (changes.action != REMOVE)])
-        batch = Batch(changes, mentioned.keys, self.names.of(mentioned.keys))
-        self._add(waves(batch, self._partitions), is_traffic=False)
-
-    def add_traffic(self, batch: TrafficBatch) -> None:
-        self.has_traffic = True
-        self._add(traffic_waves(batch.rows, self._partitions, batch.source, batch.origin), is_traffic=True)
-
-    def rewind(self) -> None:
-        self._file.seek(0)
-
-    def _add(self, cut: Iterator[Wave], is_traffic: bool) -> None:
-        for wave in cut:
-            pickle.dump((is_traffic, wave), self._file)
-            self.count += 1
-
-    async def send_next(self, graph: KafkaGraph) -> None:
-        is_traffic, wave = pickle.load(self._file)
-        try:
-            await (graph.write_traffic if is_traffic else graph.write_log)(wave)
-        except UnavailableError as error:
-            raise UnavailableError(f"{error}. Some rows may have been taken; it is safe to ingest again") from error
-
-
 def ingest_files(settings: Settings, inputs: Inputs, plan: Plan) -> None:
     """Reads all the files before sending anything, so that a bad row leaves the graph as it was."""
     partitions = with_backend(settings, lambda backend: backend.kafka.open()).definition.partitions
     with TemporaryFile(prefix="liverank-") as file, Progress(console=Console(stderr=True)) as progress:
-        spool = _Spool(file, partitions)
+        spool = Spool(file, partitions)
         replacing = Replacing(inputs, spool.names) if plan.replace else None
         _read(inputs, spool, replacing.add if replacing else spool.add_changes, progress)
 
@@ -103,7 +60,7 @@ def ingest_files(settings: Settings, inputs: Inputs, plan: Plan) -> None:
         with_backend(settings, send)
 
 
-def _read(inputs: Inputs, spool: _Spool, take: Callable[[Changes], None], progress: Progress) -> None:
+def _read(inputs: Inputs, spool: Spool, take: Callable[[Changes], None], progress: Progress) -> None:
     reading = progress.add_task("Reading", total=1)
     for step in inputs.links_and_traffic():
         if isinstance(step, Batch):

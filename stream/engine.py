@@ -19,6 +19,7 @@ class Engine:
         self.shard = shard
         self._assembler = Assembler()
         self._slack = Slack()
+        self._unsettled_changes = 0
         self.has_news = False  # whether the last step took changes or messages, which readers may be waiting for
 
     @property
@@ -34,7 +35,8 @@ class Engine:
         Returns records for the exchange topic.
         """
         shard = self.shard
-        self.has_news = read_together((shard.partitions[number], records) for number, records in log.items())
+        changes = read_together((shard.partitions[number], records) for number, records in log.items())
+        self.has_news, self._unsettled_changes = changes > 0, self._unsettled_changes + changes
         if log:
             shard.touch()
         for chunk in exchange:
@@ -44,11 +46,16 @@ class Engine:
         started = now = time.monotonic()
         if self._slack.adjust(started, bool(log)):
             shard.resume()
+        if not log and self._slack.is_quiet(started):
+            shard.solve_after(self._unsettled_changes)
+            self._unsettled_changes = 0
         away: defaultdict[int, list[Message]] = defaultdict(list)
         while shard.busy:
             for receiver, message in shard.step(self._slack.value):
                 away[receiver].append(message)
             if (now := time.monotonic()) >= started + _SLICE_S or self.has_news:
                 break
+        if not shard.busy and not self._slack.value:
+            self._unsettled_changes = 0
         self._slack.spend(now, bool(log), now - started)
         return [(receiver, chunk) for receiver, messages in away.items() for chunk in chunks(encode(messages))]

@@ -12,12 +12,15 @@ from liverank.arrays import Floats
 from liverank.graph import push
 from liverank.graph.model import LIVE_TOLERANCE
 from liverank.graph.slots import DISTURBED, PARKED
+from liverank.graph.solver import solve_alone
 from liverank.partition import Partition
 from liverank.ranking import NEGLIGIBLE_RANK
 from liverank.view.layout import Exchanged
 from stream.messages import Addressed, Ask, Message
 from stream.outflow import Outflow, Thresholds
 from stream.peers import Peers
+
+_BULK_CHANGES = 100_000
 
 
 def resting_residual(damping: float) -> float:
@@ -89,6 +92,14 @@ class LiveShard:
         self.superseded |= isinstance(message, Ask) and message.known_epoch > self.epoch
         self._peers.receive(message)
         self.ready &= self._peers.complete
+
+    def solve_after(self, changes: int) -> None:
+        """After a bulk load the solver is several times quicker than pushes, but it needs the whole graph."""
+        shard = self.shard
+        if len(shard.held) == shard.partitions and changes >= max(_BULK_CHANGES, shard.link_count / 10):
+            solve_alone(shard, LIVE_TOLERANCE / 100)
+            shard.recompute_residuals()
+            self._touched = True
 
     def step(self, slack: float = 0.0) -> list[Addressed]:
         """One round of pushes, and all that the other shards must hear after it.

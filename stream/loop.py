@@ -31,7 +31,7 @@ class Loop(ABC):
     def __init__(self) -> None:
         self.generation: int | None = None  # None while partitions are being shared out
         self._inbox: list[Arrival] = []
-        self._inbox_bytes = 0
+        self._inbox_bytes = self._taken_bytes = 0
         self._emptied = asyncio.Event()
         self._wake = asyncio.Event()
         self._turn = asyncio.Lock()
@@ -53,8 +53,8 @@ class Loop(ABC):
 
     @property
     def is_swamped(self) -> bool:
-        """Whether much has come during this turn, as in a bulk load."""
-        return self._inbox_bytes >= _SWAMPING_BYTES
+        """Whether much has come for this turn or during it, as in a bulk load."""
+        return self._taken_bytes + self._inbox_bytes >= _SWAMPING_BYTES
 
     async def put(self, arrival: Arrival) -> None:
         self._inbox.append(arrival)
@@ -84,7 +84,8 @@ class Loop(ABC):
     def _take_arrivals(self) -> dict[Place, list[LogRecord]]:
         """Drops what was fetched under an earlier assignment, since it will be fetched again."""
         arrived = defaultdict(list)
-        inbox, self._inbox, self._inbox_bytes = self._inbox, [], 0
+        inbox, self._inbox = self._inbox, []
+        self._taken_bytes, self._inbox_bytes = self._inbox_bytes, 0
         self._emptied.set()
         for generation, place, record in inbox:
             if generation == self.generation:

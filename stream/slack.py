@@ -22,10 +22,13 @@ class Slack:
         """Unless more events come."""
         return self._events_at + _QUIET_S if self.value else math.inf
 
+    def is_quiet(self, now: float) -> bool:
+        return now - self._events_at >= _QUIET_S
+
     def adjust(self, now: float, had_events: bool) -> bool:
         """Call it before a step. Returns whether the slack was lowered."""
         before = self.value
-        if now - self._events_at >= _QUIET_S and not had_events:
+        if self.is_quiet(now) and not had_events:
             self.value = 0.0
         elif (window_s := now - self._window_at) >= _WINDOW_S:
             factor = min(max(self._spent_s / window_s / _SHARE, 0.5), 2)

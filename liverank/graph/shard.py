@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liverank.arrays import Bytes, Floats, Ids, Ints, Longs, Mask, joined, padded
+from liverank.arrays import Bytes, Floats, Ids, Ints, Longs, Mask, grown, joined
 from liverank.graph import fold
 from liverank.graph.changes import Changes
 from liverank.graph.index import Index
@@ -155,9 +155,9 @@ class Shard:
 
     def _make_slots(self, count: int) -> None:
         if count > len(self.slots.rank):
-            blocks = (count + count // 8) // BLOCK + 1
-            slots = Slots._make(padded(column, blocks * BLOCK) for column in self.slots)
-            marks = Marks._make(padded(column, blocks) for column in self.graph.marks)
+            blocks = (count + count // 16) // BLOCK + 1
+            slots = Slots._make(grown(column, blocks * BLOCK) for column in self.slots)
+            marks = Marks._make(grown(column, blocks) for column in self.graph.marks)
             self.graph = self.graph._replace(slots=slots, marks=marks)
 
     def _rows_of(self, changes: Changes) -> fold.Rows:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from liverank.arrays import Floats, Ids, Ints, Longs, Mask, padded
+from liverank.arrays import Floats, Ids, Ints, Longs, Mask, grown
 from liverank.graph.shard import Shard
 from liverank.graph.slots import BLOCK, CALM, DISTURBED, EXISTS, OWN, PARKED, Graph, Sums, add_up, blocks_to_visit
 from liverank.kernel import inlined, kernel
@@ -104,7 +104,7 @@ class RankPacker:
             self._bucketed = len(shard.ids)
         if (slots := len(shard.slots.rank)) > len(self._shown.rank):
             rank, present, drift = self._shown
-            self._shown = _Shown(padded(rank, slots), padded(present, slots), drift.covering(slots // BLOCK))
+            self._shown = _Shown(grown(rank, slots), grown(present, slots), drift.covering(slots // BLOCK))
 
     def _fields(self, changed: Longs) -> list[dict[Field, bytes]]:
         tables, size = self._buckets.tables, 1 << self._bits
