@@ -18,6 +18,7 @@ from liverank.events import now_ms
 from liverank.kafka.client import LONG_POLL_MS
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Runs
+from liverank.memory import give_back_memory
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +129,7 @@ class Builder(Generic[Started]):
                 if 0 in numbers:
                     await self._record(BuildEnded(attempt))
                     await self._graph.kafka.delete_before(topic, started.shuffle_starts)
+            await give_back_memory()
         except Exception as error:
             expected = isinstance(error, LiverankError)
             log.warning("the %s will be built again: %s", self._job.name, error, exc_info=not expected)

@@ -18,6 +18,7 @@ from liverank.errors import UnavailableError
 from liverank.kafka.client import LONG_POLL_MS, Kafka
 from liverank.kafka.graphs import KafkaGraph, open_graph
 from liverank.kafka.runs import Failed, Runs, read_runs, record_run
+from liverank.memory import give_back_memory
 from liverank.monitoring.health import pulse
 from liverank.settings import Settings
 from liverank.view.store import Store
@@ -85,6 +86,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._attempt and self._attempt.done():
             self._attempt.result()
             self._abandon()
+            await give_back_memory()
             # The manifest may not have been fetched yet, and without it the attempt would look cut short.
             (end,) = await self._graph.kafka.end_offsets(self._graph.topics.runs, 1)
             while runs.position < end:

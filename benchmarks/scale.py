@@ -12,7 +12,7 @@ from benchmarks.measure import LIVERANK, compare, process, true_error
 from benchmarks.stack import Stack, fresh_stack
 
 IDLE_S = 20
-_STEPS = 150  # 0.85 to this power is 3e-11
+_STEPS = 120  # 0.85 to this power is 3e-9
 
 
 def distinct_links(graph: Graph) -> Links:
@@ -71,8 +71,10 @@ def run(graph: Graph, stream_workers: int, batch_workers: int) -> None:
         cold = service.next_run(stack, 1)._replace(megabytes=stack.peak_megabytes()["batch"])
         compare("a cold batch run", cold._replace(error=true_error(stack.export("batch"), exact)))
         service.rest(stack)
+        at_rest = stack.megabytes("VmRSS")
         for kind, peak in stack.peak_megabytes().items():
-            print(f"    the peak of {kind}: {peak:,.0f} MB, {peak * 2**20 / count:.1f} bytes a link")
+            sizes = (f"{size:,.0f} MB, {size * 2**20 / count:.1f} bytes a link" for size in (peak, at_rest[kind]))
+            print(f"    {kind}, at its peak and at rest:", "; ".join(sizes))
         for command in (["top"], ["status"], ["export", "--out", stack.folder / "served.csv"]):
             compare(str(command[0]), stack.run(*command))
         idle(stack)

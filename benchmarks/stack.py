@@ -65,10 +65,15 @@ class Stack:
 
     def peak_megabytes(self) -> dict[str, float]:
         """The most that each kind of process has had resident, all of a kind added up."""
-        peaks: dict[str, float] = defaultdict(float)
+        return self.megabytes("VmHWM")
+
+    def megabytes(self, figure: str) -> dict[str, float]:
+        sizes: dict[str, float] = defaultdict(float)
         for kind, child in self._processes():
-            peaks[kind] += int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{child.pid}/status").read_text())[0]) / 1024
-        return peaks
+            sizes[kind] += (
+                int(re.findall(rf"{figure}:\s+(\d+)", Path(f"/proc/{child.pid}/status").read_text())[0]) / 1024
+            )
+        return sizes
 
     def cpu_seconds(self) -> dict[str, float]:
         used: dict[str, float] = defaultdict(float)

@@ -1,8 +1,10 @@
 """Checks of a live shard, which runs for months on its own arithmetic, against what a batch run worked out."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from liverank.arrays import Ids
+from liverank.arrays import Floats, Ids
 from liverank.graph import push
 from liverank.graph.index import Index
 from liverank.graph.model import LIVE_TOLERANCE
@@ -14,21 +16,27 @@ from stream.live_shard import LiveShard
 
 _ROUNDING = LIVE_TOLERANCE / 100  # of the bound: far above what floating point adds up to, and too little to matter
 _FEW = 1000  # slots or links, which are not worth a new epoch
+_PAGES_AT_ONCE = 2**15
 
 
-def links_differ(ours: SavedShard, theirs: SavedShard) -> bool:
-    return _digest(ours) != _digest(theirs)
+class Gist(NamedTuple):
+    digest: int  # of the links, their weights and the declared pages, in whatever order they stand
+    ids: Ids  # of the pages that have a rank
+    rank: Floats
 
 
-def _digest(saved: SavedShard) -> int:
-    """Of the links, their weights and the declared pages, in whatever order they stand."""
-    weights = saved.link_weight if len(saved.link_weight) else np.ones(1)
-    targets = mixed(saved.ids[saved.link_target] ^ mixed((weights + 0.0).view(np.uint64)))
-    links: Ids = mixed(np.repeat(saved.ids, saved.out_count) + targets)
-    return int(links.sum()) + int(mixed(saved.ids[saved.declared != 0]).sum())
+def gist(saved: SavedShard) -> Gist:
+    digest, ends = int(mixed(saved.ids[saved.declared != 0]).sum()), np.cumsum(saved.out_count)
+    for start in range(0, len(saved.ids), _PAGES_AT_ONCE):
+        pages = slice(start, start + _PAGES_AT_ONCE)
+        links = slice(ends[start] - saved.out_count[start], ends[pages][-1])
+        weights = saved.link_weight[links] if len(saved.link_weight) else np.ones(1)
+        targets = mixed(saved.ids[saved.link_target[links]] ^ mixed((weights + 0.0).view(np.uint64)))
+        digest += int(mixed(np.repeat(saved.ids[pages], saved.out_count[pages]) + targets).sum())
+    return Gist(digest % 2**64, saved.ids[saved.rank != 0], saved.rank[saved.rank != 0])
 
 
-def distance(ours: SavedShard, theirs: SavedShard) -> float:
+def distance(ours: Gist, theirs: Gist) -> float:
     """Between their unnormalised ranks, in L1."""
     numbers = Index().numbers(np.concatenate((ours.ids, theirs.ids)))
     return float(np.abs(np.bincount(numbers, np.concatenate((ours.rank, -theirs.rank)))).sum())

@@ -10,6 +10,7 @@ from liverank.errors import TrimmedError, UnavailableError
 from liverank.kafka.bases import catch_up, checked_log_starts, load_partitions, read_log
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Finished, Runs, read_runs
+from liverank.memory import give_back_memory
 from liverank.naming import Naming
 from liverank.view.bound import bounded_offsets, live_bound
 from liverank.view.layout import decode_live_header
@@ -90,24 +91,31 @@ class Caretaker:
     async def _audit(self, live: LiveShard, base: Finished) -> dict[int, _Names]:
         """A partition at a time, to spare memory. Returns the names of those whose base has dropped some."""
         names = {}
-        for number, partition in live.partitions.items():
-            fresh = await load_partitions(self._graph, base, [number])
-            async with self._loop.paused():
-                ours, offset = await asyncio.to_thread(partition.shard.save, number), partition.offset
-                allowed = await self._allowed_distance(live, base)
-            await catch_up(self._graph, fresh, {number: offset})
-            theirs = await asyncio.to_thread(fresh[number].shard.save)
-            if await asyncio.to_thread(audit.links_differ, ours, theirs):
-                raise _Unfit("audit", f"partition {number} has other links than the base and the log")
-            if allowed and not await asyncio.to_thread(audit.distance, ours, theirs) <= allowed:
-                raise _Unfit("audit", f"the ranks of partition {number} differ by more than both bounds allow")
-            if audit.has_dead_names(partition.names, fresh[number].names):
-                names[number] = _Names(fresh[number].names, offset)
+        for number in live.partitions:
+            if renamed := await self._audit_partition(live, base, number):
+                names[number] = renamed
+            await give_back_memory()
         async with self._loop.paused():
             if self._loop.shard is live and not await asyncio.to_thread(audit.has_true_residuals, live):
                 raise _Unfit("audit", "its residuals are not those of its ranks")
         self._audited = base.attempt
         return names
+
+    async def _audit_partition(self, live: LiveShard, base: Finished, number: int) -> _Names | None:
+        partition, fresh = live.partitions[number], await load_partitions(self._graph, base, [number])
+        async with self._loop.paused():
+            saved, offset = await asyncio.to_thread(partition.shard.save, number), partition.offset
+            allowed = await self._allowed_distance(live, base)
+        ours = await asyncio.to_thread(audit.gist, saved)
+        del saved
+        await catch_up(self._graph, fresh, {number: offset})
+        theirs = await asyncio.to_thread(lambda: audit.gist(fresh[number].shard.save()))
+        if ours.digest != theirs.digest:
+            raise _Unfit("audit", f"partition {number} has other links than the base and the log")
+        if allowed and not await asyncio.to_thread(audit.distance, ours, theirs) <= allowed:
+            raise _Unfit("audit", f"the ranks of partition {number} differ by more than both bounds allow")
+        names = fresh[number].names
+        return _Names(names, offset) if audit.has_dead_names(partition.names, names) else None
 
     async def _allowed_distance(self, live: LiveShard, base: Finished) -> float | None:
         """None unless both layers have ranks of the very same graph."""

@@ -15,8 +15,10 @@ from stream.sketch_table import SketchTable
 _SMALL_MOVE = 0.02  # of a rank. New pages and larger moves are urgent; smaller ones touch far more buckets
 _FIELDS_AT_ONCE = 800
 _LONGEST_CYCLE_S = 5.0
+_MOST_REFRESHED_PER_S = 3_000  # buckets: a large graph has a longer cycle
 _LINKS_INTERVAL_S = 1.0
 _QUIET_S = 0.1
+_WRITTEN_PER_S = 200_000  # buckets, roughly. All are written only after a pause as long as that would take
 
 
 class _Said(NamedTuple):
@@ -64,7 +66,7 @@ class LiveView:
         writes = [table.write_over(self.stored[table.key]) for table in self._names]
         now = time.monotonic()
         if (offsets := self.shard.offsets()) != self._offsets:
-            self._offsets, self._quiet_at = offsets, now + _QUIET_S
+            self._offsets, self._quiet_at = offsets, now + max(_QUIET_S, self._ranks.buckets / _WRITTEN_PER_S)
         share = 0.0 if only_urgent else self._next_share(now)
         self._deferred = share < 1
         if share == 1 or (share and now >= self._links_at):
@@ -78,7 +80,8 @@ class LiveView:
 
     def _next_share(self, now: float) -> float:
         """Large moves alone may fill a write, so the share also has a floor that grows with time."""
-        least, self._refreshed_at = (now - self._refreshed_at) / _LONGEST_CYCLE_S, now
+        cycle_s = max(_LONGEST_CYCLE_S, self._ranks.buckets / _MOST_REFRESHED_PER_S)
+        least, self._refreshed_at = min(now - self._refreshed_at, _LONGEST_CYCLE_S) / cycle_s, now
         return min(1.0, max(self._share, least)) if now < self._quiet_at else 1.0
 
     def _rank_writes(self, instance: str, share: float) -> list[Write]:

@@ -71,6 +71,10 @@ class RankPacker:
     def drift(self) -> float:
         return self._shown.drift.total()
 
+    @property
+    def buckets(self) -> int:
+        return self._buckets.tables << self._buckets.bits
+
     def pack(self) -> Packed:
         """All of a shard that holds one partition."""
         (table,), _ = self.pack_changes(whole=True)
@@ -84,7 +88,7 @@ class RankPacker:
         """
         shard, buckets = self._shard, self._buckets
         self._take_new_slots()
-        count = buckets.tables << buckets.bits
+        count = self.buckets
         if self._bits != buckets.bits:
             self._bits, self._run, whole = buckets.bits, min(PEAKS_PER_FIELD, 1 << buckets.bits), True
             self._by_bucket = _Figures(*np.zeros((4, count)))
