@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from liverank.codec import encode
-from liverank.view.layout import Exchanged, Keys, LiveHeader, Summary, decode_live_header
+from liverank.view.layout import SMALL_BUCKET, Exchanged, Keys, LiveHeader, Summary, decode_live_header
 from liverank.view.name_packer import NamePacker
 from liverank.view.rank_packer import RankPacker
 from liverank.view.sketch_tables import LINKS
@@ -35,7 +35,7 @@ class LiveView:
     def __init__(self, shard: LiveShard, keys: Keys) -> None:
         self.shard = shard
         self._deferred = False
-        self._ranks = RankPacker(shard)
+        self._ranks = RankPacker(shard, SMALL_BUCKET)
         held = shard.partitions.items()
         self._names = [NamePacker(keys.names(number), partition.names) for number, partition in held]
         self._links = [(SketchTable(keys.sketches(LINKS, number), each.links), each) for number, each in held]

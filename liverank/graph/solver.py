@@ -68,6 +68,8 @@ def solve(shard: Shard, tolerance: float) -> Generator[Figures, Figures, float]:
         spare_rounds, patience, best = _POLISHING_ROUNDS, _PATIENCE, everyone.residual_norm
         while spare_rounds and (bound := everyone.bound(damping)) > max(goal, 2 * rounding):
             spare_rounds -= bound <= tolerance
+            if not is_alone:  # a second sweep costs less than the exchanges that it saves
+                lanes.sweep(skipped * here.residual_norm)
             everyone = yield here._replace(residual_sum=lanes.sweep(skipped * here.residual_norm))
             patience -= everyone.residual_norm > best
             best = min(best, everyone.residual_norm)

@@ -8,11 +8,11 @@ from liverank.view.layout import Field, bits_for
 
 
 class Buckets:
-    def __init__(self, table_of: Longs | None = None) -> None:
+    def __init__(self, size: int, table_of: Longs | None = None) -> None:
         """`table_of` has, for each partition, its place among several tables, whose buckets are numbered through."""
         self.table_of = np.zeros(1, np.int64) if table_of is None else table_of
         self.tables = int(self.table_of.max()) + 1
-        self._entries = 0
+        self._size, self._entries = size, 0
         self._next: Ints = np.zeros(0, np.int32)  # an entry plus 1
         self._empty()
 
@@ -22,7 +22,7 @@ class Buckets:
     def add(self, entries: Longs, ids: Ids) -> None:
         """Adds entries, given the ids of all entries. The number of buckets may grow."""
         self._entries += len(entries)
-        if bits_for(self._entries // self.tables) != self.bits:
+        if bits_for(self._entries // self.tables, self._size) != self.bits:
             entries = np.concatenate((self.members(self.all())[0], entries))
             self._empty()
         self._next = with_room(self._next, len(ids))
@@ -36,7 +36,7 @@ class Buckets:
         return members, starts
 
     def _empty(self) -> None:
-        self.bits = bits_for(self._entries // self.tables)
+        self.bits = bits_for(self._entries // self.tables, self._size)
         self._first, self._sizes = np.zeros((2, self.tables << self.bits), np.int32)
 
 

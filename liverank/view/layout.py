@@ -19,7 +19,9 @@ HEADER = "header"
 ENTRY = np.dtype([("id", "<u8"), ("rank", "<f8")])
 PEAKS_PER_FIELD = 256
 PUBLIC_TOP_PAGES = 10_000
-_MOST_PER_BUCKET = 32  # on average; a change rewrites a bucket, and a smaller one wastes memory on its field
+# The most entries in a bucket, on average. A change rewrites a whole one, but a small one wastes memory on its field.
+SMALL_BUCKET = 32
+LARGE_BUCKET = 128  # for tables that are written once
 
 Field = int | str
 
@@ -45,8 +47,8 @@ class Keys:
         return f"{self.prefix}{{{partition}}}:batch:{attempt}"
 
 
-def bits_for(entries: int) -> int:
-    return max(1, (entries // _MOST_PER_BUCKET).bit_length())
+def bits_for(entries: int, bucket_size: int) -> int:
+    return max(1, (entries // bucket_size).bit_length())
 
 
 def buckets_of(ids: Ids, bits: int) -> Longs:

@@ -20,7 +20,7 @@ class NamePacker:
     def __init__(self, key: str, names: Naming) -> None:
         self.key = key
         self._names = names
-        self._buckets = Buckets()
+        self._buckets = Buckets(MOST_NAMES_PER_BUCKET)
         self._bucketed = 0
 
     def write_over(self, stored: bytes | None) -> Write | None:
@@ -32,19 +32,15 @@ class NamePacker:
         if self._bucketed < len(names):
             self._buckets.add(np.arange(self._bucketed, len(names)), names.ids)
             self._bucketed = len(names)
-        bits = min(self._buckets.bits, max(1, (len(names) // MOST_NAMES_PER_BUCKET).bit_length()))
+        bits = self._buckets.bits
         header = encode(NamesHeader(bits, len(names), names.through, names.edition))
         if old is None or (old.bits, old.edition) != (bits, names.edition):
-            return Write(self.key, stored, header, self._fields(np.arange(1 << bits), bits), True)
-        fields = (
-            self._fields(np.unique(buckets_of(names.ids[old.count :], bits)), bits) if old.count < len(names) else {}
-        )
+            return Write(self.key, stored, header, self._fields(np.arange(1 << bits)), True)
+        fields = self._fields(np.unique(buckets_of(names.ids[old.count :], bits))) if old.count < len(names) else {}
         return Write(self.key, stored, header, fields, False)
 
-    def _fields(self, changed: Longs, bits: int) -> dict[Field, bytes]:
-        """Each is a run of the smaller buckets in which the names are listed."""
-        run = 1 << (self._buckets.bits - bits)
-        members, starts = self._buckets.members((changed[:, None] * run + np.arange(run)).ravel())
+    def _fields(self, changed: Longs) -> dict[Field, bytes]:
+        members, starts = self._buckets.members(changed)
         text, text_starts = self._names.texts(members)
-        plain = cut_fields(text.tobytes(), changed, text_starts[starts[::run]])
+        plain = cut_fields(text.tobytes(), changed, text_starts[starts])
         return {bucket: pack_bucket(names) for bucket, names in plain.items()}

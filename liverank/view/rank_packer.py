@@ -12,7 +12,7 @@ from liverank.graph.slots import BLOCK, CALM, DISTURBED, EXISTS, OWN, PARKED, Gr
 from liverank.kernel import inlined, kernel
 from liverank.ranking import NEGLIGIBLE_RANK
 from liverank.view.buckets import Buckets, bucket_of, cut_fields
-from liverank.view.layout import ENTRY, PEAKS_PER_FIELD, Field, Summary, peaks_field
+from liverank.view.layout import ENTRY, LARGE_BUCKET, PEAKS_PER_FIELD, Field, Summary, peaks_field
 
 
 class Ranked(Protocol):
@@ -57,12 +57,12 @@ _REDUCTIONS = (np.add.reduce, np.add.reduce, np.minimum.reduce, np.maximum.reduc
 
 
 class RankPacker:
-    def __init__(self, ranked: Ranked) -> None:
+    def __init__(self, ranked: Ranked, bucket_size: int = LARGE_BUCKET) -> None:
         self.moved = 0.0  # the L1 of all changes that have been packed
         self._ranked, self._shard = ranked, ranked.shard
         table_of = np.zeros(self._shard.partitions, np.int64)
         table_of[list(self._shard.held)] = range(len(self._shard.held))
-        self._buckets = Buckets(table_of)
+        self._buckets = Buckets(bucket_size, table_of)
         self._bucketed = self._bits = 0
         self._turn = 0.0
         self._shown = _Shown(np.zeros(0), np.zeros(0, np.bool_), Sums(np.zeros(0), np.zeros(0)))
