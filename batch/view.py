@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
 from liverank.codec import encode
 from liverank.errors import UnavailableError
 from liverank.partition import Partition
@@ -37,10 +39,12 @@ async def write_table(store: Store, partition: Partition, attempt: int, packed: 
 
 
 def _best(partition: Partition) -> list[tuple[bytes, float]]:
-    shard, pages = partition.shard, partition.shard.pages(partition.number)
+    """Its pages among the best of its shard, in no order."""
+    shard, pages = partition.shard, partition.shard.pages()
     slots = pages[contenders(shard.slots.rank[pages], PUBLIC_TOP_PAGES)]
-    named = zip(partition.names.of(shard.ids[slots]), shard.slots.rank[slots].tolist(), strict=True)
-    return best_pages(named, PUBLIC_TOP_PAGES)
+    slots = slots[shard.ids[slots] % np.uint64(shard.partitions) == partition.number]
+    named = list(zip(partition.names.of(shard.ids[slots]), shard.slots.rank[slots].tolist(), strict=True))
+    return best_pages(named, PUBLIC_TOP_PAGES) if len(named) > PUBLIC_TOP_PAGES else named
 
 
 async def switch(store: Store, pointer: BatchPointer, best: Iterable[list[tuple[bytes, float]]] | None) -> None:

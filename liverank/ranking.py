@@ -1,7 +1,7 @@
 """How ranks are shown: their order, and their score from 0 to 100."""
 
-import heapq
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -39,7 +39,7 @@ def contenders(ranks: Floats, count: int) -> Longs:
 
 def best_pages(pages: Iterable[tuple[bytes, float]], count: int) -> list[tuple[bytes, float]]:
     """Best first, and by name where ranks are equal."""
-    return heapq.nsmallest(count, pages, key=lambda page: (-page[1], page[0]))
+    return sorted(sorted(pages, key=itemgetter(0)), key=itemgetter(1), reverse=True)[:count]
 
 
 def rank_table(pages: "pl.Series", ranks: Floats, error_bound: float) -> "pl.DataFrame":
