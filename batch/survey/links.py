@@ -60,10 +60,18 @@ def strongest(groups: Rows, strength: Rows, kept: int) -> Longs:
     """The rows of the `kept` strongest in each group, group by group, strongest first, and otherwise as they came."""
     # The bits of floats that are not negative sort as the floats do.
     weakness = ~_as_strength(strength).view(np.uint32) & 0x7FFF_FFFF
-    order = np.argsort(groups.astype(np.uint64) << np.uint64(32) | weakness, kind="stable")
+    order = _sorted_with_rows(weakness)[1]
+    groups, places = _sorted_with_rows(groups.take(order))
     is_kept = np.ones(len(order), np.bool_)
-    is_kept[kept:] = groups[order[kept:]] != groups[order[: max(0, len(order) - kept)]]
-    return order[is_kept]
+    is_kept[kept:] = groups[kept:] != groups[: max(0, len(order) - kept)]
+    return order.take(places[is_kept])
+
+
+def _sorted_with_rows(keys: Rows) -> tuple[Longs, Longs]:
+    """For keys of 31 bits. numpy sorts plain numbers several times faster than it makes a stable `argsort`."""
+    both = keys.astype(np.int64) << 32 | np.arange(len(keys))
+    both.sort()
+    return both >> 32, both & 0xFFFF_FFFF
 
 
 @dataclass
@@ -93,7 +101,8 @@ class LinkIndex:
     def _links(self, number: int, is_due: Mask) -> LinkRows:
         """Their sources are rows of `Sources`."""
         saved, rows = self.borders.parts[number].saved, np.flatnonzero(is_due)
-        source = np.searchsorted(self._sources[number].end, rows, "right").astype(np.int32)
+        counts = np.diff(np.searchsorted(rows, self._sources[number].end), prepend=0)
+        source = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
         weight = saved.link_weight[rows] if len(saved.link_weight) else np.ones(len(rows))
         return LinkRows(source, saved.link_target[rows], weight)
 
