@@ -21,6 +21,7 @@ from stream.outflow import Outflow, Thresholds
 from stream.peers import Peers
 
 _BULK_CHANGES = 100_000
+_MOST_SOLVED_DAMPING = 0.95  # events wait for the solver, whose rounds grow without limit towards 1
 
 
 def resting_residual(damping: float) -> float:
@@ -96,7 +97,8 @@ class LiveShard:
     def solve_after(self, changes: int) -> None:
         """After a bulk load the solver is several times quicker than pushes, but it needs the whole graph."""
         shard = self.shard
-        if len(shard.held) == shard.partitions and changes >= max(_BULK_CHANGES, shard.link_count / 10):
+        can_solve = len(shard.held) == shard.partitions and shard.graph.damping <= _MOST_SOLVED_DAMPING
+        if can_solve and changes >= max(_BULK_CHANGES, shard.link_count / 10):
             solve_alone(shard, LIVE_TOLERANCE / 100)
             shard.recompute_residuals()
             self._touched = True

@@ -86,9 +86,8 @@ class Runs:
                 self.last_answered, self._first_waiting = answers - 1, answers if self.requested else None
 
 
-_last_read = WeakKeyDictionary[
-    Kafka, tuple[tuple[int, int], Runs]
-]()  # a read costs new connections, and `status` is polled
+# By the span of offsets that was read. A read costs new connections, and `status` is polled.
+_last_read = WeakKeyDictionary[Kafka, tuple[tuple[int, int], Runs]]()
 
 
 async def read_runs(graph: KafkaGraph) -> Runs:
