@@ -26,8 +26,8 @@ class HeldFields(FieldReader):
         super().__init__(None, [])
         self.fields = fields
 
-    async def _read(self, wanted):
-        return {field: self.fields[field] for field in wanted}
+    async def _read(self, asked):
+        return [{field: self.fields[field] for field in wanted} for wanted in asked]
 
 
 def indexed(weights, kind="queries", hidden=NOTHING, sections=3):
