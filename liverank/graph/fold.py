@@ -32,14 +32,17 @@ class Visits(NamedTuple):
 
 def plan_visits(slots: Slots, rows: Rows) -> Visits:
     visits = Visits._make(np.zeros(len(rows.action), np.int32) for _ in Visits._fields)
-    count = _group_rows(slots.scratch, rows, visits)
+    count = 0
+    if len(rows.source) >= len(slots.scratch):  # the links will then stand in the order in which sweeps read them
+        count = len(pages := np.flatnonzero(np.bincount(rows.source)))
+        visits.page[:count], slots.scratch[pages] = pages, np.arange(1, count + 1)
+    count = _group_rows(slots.scratch, rows, visits, count)
     return Visits(visits.page[:count], visits.additions[:count], visits.end[:count], visits.order)
 
 
 @kernel
-def _group_rows(scratch: Ints, rows: Rows, visits: Visits) -> int:
-    """A counting sort that touches only the pages that have rows. Returns their number."""
-    count = 0
+def _group_rows(scratch: Ints, rows: Rows, visits: Visits, count: int) -> int:
+    """A counting sort that touches only the pages that have rows, `count` of which are listed. Returns their number."""
     for row, page in enumerate(rows.source):
         if scratch[page] == 0:
             visits.page[count] = page

@@ -17,11 +17,12 @@ from liverank.arrays import Floats
 from liverank.graph.push import absorb
 from liverank.graph.slots import DISTURBED, EXISTS, OWN, Graph, spread
 from liverank.kernel import inlined, kernel, summing_kernel
-from liverank.simd import lowest_bit
+from liverank.simd import lowest_bit, prefetch
 
 LINK_COST = 0.2  # of pushing along one link, beside 1 for visiting a page
 _STRIPE = 8192  # slots: far more than a cluster of pages that link to one another usually spans
 _LOOKAHEAD = 32
+_PREFETCHED = 8  # slots ahead
 _LINKS_PER_LANE = 200_000
 _MOST_LANES = 8
 
@@ -87,6 +88,14 @@ def _stripes(lane: _Lane) -> range:
     return range(lane.number * _STRIPE, len(lane.graph.slots.rank), lane.lanes * _STRIPE)
 
 
+@inlined
+def _expect_links(graph: Graph, slot: int) -> None:
+    """Those of a page a little further on. If links came in no order, each page's stand somewhere else."""
+    later = min(np.int64(slot) + _PREFETCHED, len(graph.slots.rank) - 1)
+    prefetch(graph.links.target, graph.slots.out_start[later])
+    prefetch(graph.links.target, graph.slots.out_start[later] + graph.slots.out_count[later])
+
+
 @kernel
 def _pass_on_ranks(lane: _Lane) -> None:
     slots = lane.graph.slots
@@ -95,6 +104,7 @@ def _pass_on_ranks(lane: _Lane) -> None:
             is_page = slots.flags[slot] & (OWN | EXISTS) == OWN | EXISTS
             slots.rank[slot] = rank = max(slots.rank[slot], 0.0) if is_page else 0.0
             slots.residual[slot] -= rank
+            _expect_links(lane.graph, slot)
             spread(lane.graph, slot, rank, False)
 
 
@@ -112,6 +122,7 @@ def _sweep(lane: _Lane, threshold: float) -> float:
             while due:
                 page = np.uint64(first + lowest_bit(due))
                 due &= due - np.uint64(1)
+                _expect_links(graph, page)  # type: ignore[arg-type]
                 spread(graph, page, absorb(graph, page), False)  # type: ignore[arg-type]
     return _sum(slots.residual)
 

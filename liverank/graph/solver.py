@@ -17,7 +17,7 @@ from liverank.graph.model import error_bound
 from liverank.graph.shard import Shard
 
 # Of the mean residual for the cost of a push: a page with less waits. That saves work, but adds rounds.
-_SKIPPED_ALONE = 0.6
+_SKIPPED_ALONE = 0.4
 _SKIPPED = 0.2
 _PATIENCE = 20  # rounds that lose ground, after which rescaling stops; sweeps alone always converge
 _MAX_CHECKS = 4
