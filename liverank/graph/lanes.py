@@ -91,7 +91,7 @@ def _stripes(lane: _Lane) -> range:
 @inlined
 def _expect_links(graph: Graph, slot: int) -> None:
     """Those of a page a little further on. If links came in no order, each page's stand somewhere else."""
-    later = min(np.int64(slot) + _PREFETCHED, len(graph.slots.rank) - 1)
+    later: int = min(np.int64(slot) + _PREFETCHED, len(graph.slots.rank) - 1)  # type: ignore[assignment]
     prefetch(graph.links.target, graph.slots.out_start[later])
     prefetch(graph.links.target, graph.slots.out_start[later] + graph.slots.out_count[later])
 
