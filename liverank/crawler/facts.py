@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from liverank.crawler.ledger import Ledger, watcher_id
 from liverank.crawler.plan import Plan
-from liverank.web.domains import host_of
+from liverank.web.domains import host_and_port
 from liverank.web.profiles import MAX_ALIAS_HOPS, Profile, alias_of, resolve_alias
 from liverank.web.versions import Version
 
@@ -43,7 +43,7 @@ class Facts:
 
     async def _read(self, watchers: Mapping[str, list[str]]) -> dict[str, Version]:
         """A URL of a host that has never answered has no pointer, so there it is enough to watch the host."""
-        hosts = {url: host_of(url) for url in watchers}
+        hosts = {url: host_and_port(url) for url in watchers}
         self.crawled |= await self._ledger.among("crawled", list(set(hosts.values()) - self.crawled))
         awaited = defaultdict[str, set[str]](set)
         for url, host in hosts.items():

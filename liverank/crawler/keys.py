@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from liverank.codec import FORMAT_VERSION
 from liverank.names import page_id
-from liverank.web.domains import host_of, registered_domain
+from liverank.web.domains import bare_host, host_and_port, registered_domain
 
 SHARDS = 32
 
@@ -33,12 +33,11 @@ class CrawlKeys:
 
 def locate(url: str) -> tuple[int, str, str]:
     """A URL's shard, the host whose pace it keeps whatever its port, and the domain whose quota it counts against."""
-    return _locate(host_of(url))
+    return _locate(host_and_port(url))
 
 
 @lru_cache(maxsize=2**16)
 def _locate(host: str) -> tuple[int, str, str]:
-    name = host if host.endswith("]") or ":" not in host else host.rpartition(":")[0]
     domain = registered_domain(host)
     # A domain's hosts share a shard, so that one script can hold them all to its quota.
-    return page_id(domain) % SHARDS, name.rstrip("."), domain
+    return page_id(domain) % SHARDS, bare_host(host), domain

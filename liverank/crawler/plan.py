@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from liverank.codec import Decoder, Record
 from liverank.crawler.keys import locate
 from liverank.crawler.policy import Policy, Request, State
-from liverank.web.domains import host_of
+from liverank.web.domains import host_and_port
 
 
 class Start(Record, tag="start"):
@@ -48,11 +48,11 @@ class Plan:
 
     def policy(self, url: str) -> Policy | None:
         """None if the URL is out of scope."""
-        return self._named.get(host_of(url), self._others)
+        return self._named.get(host_and_port(url), self._others)
 
     def is_named(self, url: str) -> bool:
         """Whether a seed has this host and port."""
-        return host_of(url) in self._named
+        return host_and_port(url) in self._named
 
     def is_blocked(self, url: str) -> bool:
         hosts = self._blocked_hosts
@@ -63,7 +63,7 @@ class Plan:
         return next((self.pins[name] for name in _upwards(host) if name in self.pins), "")
 
     def _start(self, offset: int, request: Request) -> None:
-        policy, hosts = request.policy(), set(map(host_of, request.seeds))
+        policy, hosts = request.policy(), set(map(host_and_port, request.seeds))
         others = policy if policy.scope == "web" else self._others
         changed = any(self._named.get(host, self._others or policy) != policy for host in hosts)
         if changed or others != self._others or not request.pins.items() <= self.pins.items():

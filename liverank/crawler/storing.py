@@ -22,7 +22,7 @@ from liverank.crawler.priorities import RankLookup, offers_of, sitemap_offers
 from liverank.crawler.recrawl import after_visit
 from liverank.crawler.tasks import Offer, Place
 from liverank.events import now_ms
-from liverank.web.domains import host_of
+from liverank.web.domains import host_and_port
 from liverank.web.versions import GONE_AFTER_MISSES, Version, updated
 
 
@@ -91,7 +91,7 @@ class Storing:
             if former := {pointer_of(url, old), item.task.history.pointer} - {pointer_of(url, new)}:
                 moved.append(url)
                 left.update(filter(None, map(pointed_at, former)))
-        hosts = list({host_of(item.task.url) for item in answered})
+        hosts = list({host_and_port(item.task.url) for item in answered})
         await self._ledger.add_to("crawled", hosts)
         await self._ledger.save(saved)
         await self._announcer.alert(hosts + moved)

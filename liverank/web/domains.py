@@ -7,18 +7,24 @@ if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
 
-def host_of(url: str) -> str:
-    """The host of a canonical http or https URL, with its port unless that is the default."""
+def host_and_port(url: str) -> str:
+    """Of a canonical http or https URL, which leaves a default port out. `names.host_of` takes any name."""
     return url.split("/", 3)[2].rpartition("@")[2]
+
+
+host_of = host_and_port
+
+
+def bare_host(host: str) -> str:
+    """Without a port, and without the dot that may close a name."""
+    return host.partition("]")[0] + "]" if host.startswith("[") else host.partition(":")[0].lower().rstrip(".")
 
 
 @lru_cache(maxsize=2**16)
 def registered_domain(host: str) -> str:
     """`example.co.uk` for `www.example.co.uk:8080`. An address, a lone label or a public suffix stands for itself."""
-    if host.startswith("["):
-        return host.partition("]")[0] + "]"
-    name = host.partition(":")[0].lower().rstrip(".")
-    if name.rpartition(".")[2].isdecimal():
+    name = bare_host(host)
+    if name.startswith("[") or name.rpartition(".")[2].isdecimal():
         return name
     return str(_suffixes().privatesuffix(name) or name)
 

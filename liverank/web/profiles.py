@@ -7,12 +7,12 @@ some URL that resolves to P `is_declared`, and P's links are `page_links` of the
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
-from liverank.web.domains import host_of, registered_domain
+from liverank.web.domains import host_and_port, registered_domain
 from liverank.web.extraction import RawLink
 from liverank.web.versions import Version
 
 Profile = Literal["raw", "site", "web"]
-HostTest = Callable[[str], bool]  # takes a host as `host_of` gives it
+HostTest = Callable[[str], bool]  # takes a host as `host_and_port` gives it
 
 MAX_ALIAS_HOPS = 10
 
@@ -25,7 +25,7 @@ def alias_of(profile: Profile, url: str, version: Version, is_crawled_host: Host
         return version.redirect
     if version.canonical is None or version.canonical == url:
         return None
-    own, other = host_of(url), host_of(version.canonical)
+    own, other = host_and_port(url), host_and_port(version.canonical)
     same_site = own == other or (is_crawled_host(other) and registered_domain(own) == registered_domain(other))
     return version.canonical if same_site else None
 
@@ -70,6 +70,6 @@ def page_links(
     links: dict[str, bool] = {}
     for target, nofollow in raw_links:
         target = resolve(target)
-        if target != page and keeps_host(profile, host_of(target), is_crawled_host):
+        if target != page and keeps_host(profile, host_and_port(target), is_crawled_host):
             links[target] = nofollow and links.get(target, True)
     return list(map(RawLink._make, links.items()))

@@ -25,7 +25,7 @@ from liverank.crawler.storing import Outlets, Storing
 from liverank.crawler.tasks import History, Lease, Offer, Task
 from liverank.settings import Service
 from liverank.view.store import Store
-from liverank.web.domains import host_of
+from liverank.web.domains import host_and_port
 from liverank.web.profiles import alias_of, is_declared, page_links, raw_links, resolve_alias
 from liverank.web.versions import Version, updated
 from serving.crawl.census import read_crawl
@@ -137,7 +137,7 @@ def random_response(chance, urls):
 
 
 def recomputed(profile, versions):
-    crawled = set(map(host_of, versions)).__contains__
+    crawled = set(map(host_and_port, versions)).__contains__
 
     def resolve(url):
         return resolve_alias(url, lambda each: alias_of(profile, each, versions.get(each, Version()), crawled))

@@ -4,7 +4,7 @@ from html import escape
 import pytest
 
 from liverank.names import canonical
-from liverank.web.domains import host_of, registered_domain
+from liverank.web.domains import host_and_port, registered_domain
 from liverank.web.extraction import RawLink, extract
 from liverank.web.urls import resolver
 
@@ -124,4 +124,4 @@ def test_the_web_platforms_url_cases(public_data):
     ],
 )
 def test_registered_domain(url, domain):
-    assert registered_domain(host_of(url)) == domain
+    assert registered_domain(host_and_port(url)) == domain
