@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import msgspec
 from platformdirs import user_data_path
@@ -19,6 +19,7 @@ STACK_LOCK = "stack.lock"
 _KAFKA_PREFIX = PREFIX + "KAFKA_"
 _OPEN = KafkaSecurity()
 
+LayerName = Literal["stream", "batch"]
 Struct = TypeVar("Struct", bound=msgspec.Struct)
 
 
@@ -29,6 +30,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     graph: str | None = None
     data: str | None = None
     search_sample_rate: float = 1.0
+    layer_off: LayerName | None = None
     # These are stored with the graph. None accepts what it has, or the default for a new one.
     damping: float | None = None
     partitions: int | None = None
