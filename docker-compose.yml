@@ -76,7 +76,7 @@ services:
 
   redis:
     image: redis:8.2-alpine
-    command: [redis-server, --save, "60", "1", --maxmemory-policy, noeviction]
+    command: [redis-server, --save, "60", "1", --stop-writes-on-bgsave-error, "no", --maxmemory-policy, noeviction]
     volumes:
       - redis:/data
     healthcheck:

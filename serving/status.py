@@ -1,6 +1,7 @@
 """The state of the whole service, from whichever of Kafka and Redis answers."""
 
 import asyncio
+from contextlib import AbstractAsyncContextManager
 
 from liverank.crawler.crew import list_workers
 from liverank.crawler.journal import Journal
@@ -25,10 +26,14 @@ _KAFKA_WAIT_S = 5
 
 
 async def read_status(link: KafkaLink, reader: Reader) -> Status:
+    return await status_of(link.graph(), reader)
+
+
+async def status_of(opening: AbstractAsyncContextManager[KafkaGraph], reader: Reader) -> Status:
     status = Status(graph=reader.store.graph)
     runs, ends, plan = None, None, None
     try:
-        async with asyncio.timeout(_KAFKA_WAIT_S), link.graph() as graph:
+        async with asyncio.timeout(_KAFKA_WAIT_S), opening as graph:
             runs, ends, plan = await _ask_kafka(graph, status)
     except (UnavailableError, TimeoutError) as error:
         status.lag = None
