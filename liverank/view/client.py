@@ -3,6 +3,7 @@
 A command, a script or a transaction must keep to keys of one hash tag. A pipeline may mix them.
 """
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -22,7 +23,7 @@ class Client(Redis):
 
     @property
     def instance(self) -> str:
-        return self._cluster.instance if self._seed.in_cluster else self._seed.run_id
+        return self._cluster.instance if self._seed.in_cluster else self._seed.instance
 
     async def aclose(self, close_connection_pool: bool | None = True) -> None:
         await self._cluster.close()
@@ -50,8 +51,11 @@ class Client(Redis):
         return await self._cluster.scatter(commands, list(map(slot_of, commands)), Server.call)
 
     async def _is_cluster(self) -> bool:
-        if not self._seed.run_id:
+        """Every command begins here, so this is also where a lone server is watched."""
+        if not self._seed.instance:
             await self._seed.pool.release(await self._seed.pool.get_connection())
+        elif not self._seed.in_cluster and time.monotonic() >= self._seed.look_at:
+            await self._seed.look()
         return self._seed.in_cluster
 
 

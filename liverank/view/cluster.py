@@ -15,13 +15,13 @@ from redis.crc import key_slot
 from redis.exceptions import AskError, ClusterDownError, MovedError, RedisError, TryAgainError
 from xxhash import xxh3_128_hexdigest
 
-from liverank.view.connections import TIMEOUT_S, Command, Server
+from liverank.view.connections import LOOK_LASTS_S, Command, Server
+from liverank.view.pool import TIMEOUT_S
 
 Item = TypeVar("Item")
 
 _MOVING = (AskError, MovedError, TryAgainError)  # such a command has had no effect
 _MOVE_PAUSE_S = 0.02
-_SURVEY_LASTS_S = 1.0
 _GUIDE_PATIENCE_S = 3  # every command waits meanwhile, and another server may answer
 
 
@@ -38,14 +38,14 @@ class Cluster:
         self._servers: dict[tuple[str, int], Server] = {}
         self._first_slots: list[int] = []
         self._owners: list[Server] = []
-        self._histories: dict[Server, str] = {}  # the replication id of each primary
+        self._primaries: list[Server] = []
         self._survey_at = 0.0
         self._surveying: asyncio.Task[None] | None = None
 
     @property
     def instance(self) -> str:
         """Changes when a primary restarts or a replica takes over, since either may have lost writes."""
-        runs = sorted(server.run_id + history for server, history in self._histories.items())
+        runs = sorted(server.instance for server in self._primaries)
         return xxh3_128_hexdigest("".join(runs).encode())
 
     async def close(self) -> None:
@@ -60,7 +60,7 @@ class Cluster:
             if self._surveying is None or self._surveying.done():
                 self._surveying = asyncio.create_task(self._survey())
             await asyncio.shield(self._surveying)
-        return list(self._histories)
+        return self._primaries
 
     async def scatter(
         self, items: Sequence[Item], slots: Sequence[int], send: Callable[[Server, list[Item]], Awaitable[list[Any]]]
@@ -100,17 +100,13 @@ class Cluster:
         self._guides += {server for shard in shards for server in shard}.difference(self._guides)
         owners = [primary for primary, *_ in shards]
         primaries = list(set(owners))
-        infos = await asyncio.gather(
-            *(server.redis.info("replication") for server in primaries), return_exceptions=True
-        )
-        histories = {}
-        for server, info in zip(primaries, infos, strict=True):
-            if isinstance(info, BaseException) or info["role"] != "master":
+        failures = await asyncio.gather(*(server.look() for server in primaries), return_exceptions=True)
+        for server, failure in zip(primaries, failures, strict=True):
+            if failure or not server.is_primary:
                 self._guides.rotate(-1)  # another may know better
-                raise info if isinstance(info, BaseException) else ClusterDownError("a replica is taking over")
-            histories[server] = str(info["master_replid"])
-        self._first_slots, self._owners, self._histories = [span[0] for span in spans], owners, histories
-        self._survey_at = time.monotonic() + _SURVEY_LASTS_S
+                raise failure or ClusterDownError("a replica is taking over")
+        self._first_slots, self._owners, self._primaries = [span[0] for span in spans], owners, primaries
+        self._survey_at = time.monotonic() + LOOK_LASTS_S
 
     async def _read_map(self) -> tuple[Server, list[Any]]:
         """For each span of slots: its first, its last, and the addresses of its primary and its replicas."""

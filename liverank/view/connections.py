@@ -2,39 +2,23 @@
 
 import asyncio
 import math
+import re
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hiredis import pack_command
 from redis import exceptions
-from redis.asyncio import BlockingConnectionPool, Redis, SSLConnection
-from redis.asyncio.connection import parse_url
+from redis.asyncio import Redis
 
-from liverank.errors import InputError
+from liverank.view.pool import pool_for
 
-TIMEOUT_S = 10
+LOOK_LASTS_S = 1.0  # a failover need not close any connection, so servers are asked what they are
+
+_OLDEST_VERSION = 7
 
 Command = tuple[Any, ...]  # its words
 Staged = tuple[Command, Mapping[str, Any]]  # as a pipeline holds it, with the options for parsing its reply
-
-
-class _Cancellable:
-    """redis-py sends under `asyncio.wait_for`, which before Python 3.12 can swallow a cancellation.
-
-    Timeouts, abandoned runs and shutdowns would then carry on as if nothing had happened.
-    """
-
-    socket_timeout: float | None
-
-    async def send_packed_command(self, *arguments: Any, **options: Any) -> None:
-        timeout_s, self.socket_timeout = self.socket_timeout, None
-        try:
-            async with asyncio.timeout(timeout_s):
-                await super().send_packed_command(*arguments, **options)  # type: ignore[misc]
-        except TimeoutError:
-            raise exceptions.TimeoutError("Timeout writing to socket") from None
-        finally:
-            self.socket_timeout = timeout_s
 
 
 class Server:
@@ -42,10 +26,22 @@ class Server:
 
     def __init__(self, url: str, **address: Any) -> None:
         """With a `host` and a `port`, the URL gives all the rest."""
-        self.run_id = ""  # changes when the server restarts, perhaps from an older dump
-        self.in_cluster = False
-        self.pool = _pool(url, redis_connect_func=self._greet, **address)
+        self.in_cluster = self.is_primary = False
+        self.look_at = 0.0
+        self.pool = pool_for(url, redis_connect_func=self._greet, **address)
         self.redis: Any = Redis.from_pool(self.pool)
+
+    @property
+    def instance(self) -> str:
+        """Changes when the server may have lost writes: it has restarted, or has been a replica."""
+        instance: str = self.pool.instance
+        return instance
+
+    async def look(self) -> None:
+        (reply,) = await self.call([("INFO",)])
+        if isinstance(reply, exceptions.ResponseError):
+            raise reply
+        self._meet(_fields(reply))
 
     async def execute(self, commands: Sequence[Staged], transaction: bool = False) -> list[Any]:
         pipeline = self.redis.pipeline(transaction=transaction)
@@ -78,28 +74,35 @@ class Server:
 
     async def _greet(self, connection: Any) -> None:
         await connection.on_connect()
-        await connection.send_command("INFO", "server")
-        info = await connection.read_response()
-        self.run_id = info.partition(b"run_id:")[2].split()[0].decode()
-        self.in_cluster = b"_mode:cluster" in info
+        await connection.send_command("INFO")
+        info = _fields(await connection.read_response())
+        if fault := unfitness(info):
+            raise exceptions.ConnectionError(fault)
+        self._meet(info)
+        connection.instance = self.instance
+
+    def _meet(self, info: Mapping[str, str]) -> None:
+        self.in_cluster, self.is_primary = _mode(info) == "cluster", info.get("role") != "slave"
+        # The replication id alone would also change when a first replica, or a backup, connects.
+        was_never_replica = self.is_primary and info.get("second_repl_offset", "-1") == "-1"
+        history = "" if was_never_replica else info["role"] + info.get("master_replid", "")
+        self.pool.instance, self.look_at = info["run_id"] + history, time.monotonic() + LOOK_LASTS_S
 
 
-def _pool(url: str, **more: Any) -> Any:
-    try:
-        options: dict[str, Any] = {**parse_url(url), **more}
-    except ValueError:  # its message may quote the password
-        raise InputError("the Redis URL cannot be read: check its port and options, and percent-encode them") from None
-    if encrypted := options.get("connection_class") is SSLConnection:
-        options.setdefault("ssl_password", "")  # or OpenSSL would ask at the terminal
-    timeouts = dict.fromkeys(("timeout", "socket_timeout", "socket_connect_timeout"), TIMEOUT_S)
-    try:
-        pool: Any = BlockingConnectionPool(**{"max_connections": 32, **timeouts, **options})
-        pool.connection_class = type("Connection", (_Cancellable, pool.connection_class), {})
-        trial = pool.make_connection()
-        if encrypted:
-            trial.ssl_context.get()
-    except (TypeError, ValueError, exceptions.RedisError) as error:
-        raise InputError(f"the Redis URL cannot be used: {error}") from None
-    except OSError as error:
-        raise InputError(f"the certificates, key or ssl_password in the Redis URL cannot be used: {error}") from None
-    return pool
+def unfitness(info: Mapping[str, str]) -> str | None:
+    """Why the server that gave this reply to INFO cannot hold a graph."""
+    if int(info["redis_version"].partition(".")[0]) < _OLDEST_VERSION:
+        return f"it is version {info['redis_version']}, and {_OLDEST_VERSION} or later is needed"
+    if _mode(info) == "sentinel":
+        return "it is a Sentinel, and the URL must lead to the primary"
+    if info.get("role") == "slave" and _mode(info) != "cluster":
+        return "it is a replica, and the URL must lead to the primary"
+    return None
+
+
+def _mode(info: Mapping[str, str]) -> str | None:
+    return info.get("redis_mode") or info.get("server_mode")  # Valkey's name
+
+
+def _fields(info: bytes) -> dict[str, str]:
+    return dict(re.findall(r"^(\w+):(.*)\r", info.decode(errors="replace"), re.MULTILINE))
