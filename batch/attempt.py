@@ -13,7 +13,7 @@ from typing import NamedTuple
 from batch.mark import read_mark
 from batch.pagerank import Solution, rank_shards
 from batch.shuffle import Shuffle
-from batch.view import Table, switch, write_table
+from batch.view import Best, Table, best_of, switch, write_table
 from liverank.codec import encode
 from liverank.errors import UnavailableError
 from liverank.events import now_ms
@@ -57,9 +57,8 @@ class Attempt:
         others = [Receipt()] * (self.shuffle.partitions - 1)
         latest = max(partitions.values(), key=lambda partition: partition.clock_ms)
         tables, _ = await asyncio.to_thread(RankPacker(latest).pack_changes, True)
-        receipts = {
-            number: [await self._save(partitions[number], tables.pop(0)), *others] for number in latest.shard.held
-        }
+        best = await asyncio.to_thread(best_of, latest.shard, partitions)
+        receipts = {n: [await self._save(partitions[n], tables.pop(0), best[n]), *others] for n in latest.shard.held}
         received = await self.shuffle.exchange(Receipt, receipts)
         if 0 in received:
             await self._finish(solution, received[0])
@@ -78,10 +77,11 @@ class Attempt:
             partitions[number].read_names(records[inside:])
         return partitions
 
-    async def _save(self, partition: Partition, packed: Packed) -> Receipt:
+    async def _save(self, partition: Partition, packed: Packed, best: Best) -> Receipt:
         await asyncio.to_thread(partition.drop_unused_names, self.number)
         saving = write_base(self.graph, partition), write_table(self.store, partition, self.number, packed)
-        return Receipt(*await together(*saving))
+        span, _ = await together(*saving)
+        return Receipt(span, Table(packed.summary, best))
 
     async def _finish(self, solution: Solution, receipts: list[Receipt]) -> None:
         graph, started = self.graph, self.started
@@ -108,7 +108,6 @@ class Attempt:
 
     async def _report(self, stage: str, rounds: int, error_bound: float | None) -> None:
         if 0 in self.shuffle.numbers:
-            pipeline = self.store.pipeline()
-            pipeline.set(self.store.keys.progress, encode(Progress(self.number, stage, rounds, error_bound)))
+            progress = encode(Progress(self.number, stage, rounds, error_bound))
             with suppress(UnavailableError):  # Redis may be back by the time that the run needs it
-                await self.store.execute(pipeline)
+                await self.store.call([("SET", self.store.keys.progress, progress)])

@@ -81,6 +81,8 @@ class Starter:
         """Generation 0 lets a new graph answer even if it has no speed layer."""
         store = self._store
         empty = [Partition(Model(), number, len(log_ends)) for number in range(len(log_ends))]
-        packed = await asyncio.to_thread(RankPacker(empty[0]).pack)
-        summaries = [(await write_table(store, each, _BEFORE_ANY_ATTEMPT, packed)).summary for each in empty]
+        (packed,), _ = await asyncio.to_thread(RankPacker(empty[0]).pack_changes, True)
+        for partition in empty:
+            await write_table(store, partition, _BEFORE_ANY_ATTEMPT, packed)
+        summaries = [packed.summary] * len(empty)
         await switch(store, BatchPointer(store.instance, _BEFORE_ANY_ATTEMPT, 0, 0, log_ends, 0.0, summaries), [])

@@ -75,11 +75,6 @@ class RankPacker:
     def buckets(self) -> int:
         return self._buckets.tables << self._buckets.bits
 
-    def pack(self) -> Packed:
-        """All of a shard that holds one partition."""
-        (table,), _ = self.pack_changes(whole=True)
-        return table
-
     def pack_changes(self, whole: bool, ignored_move: float = 0.0, refreshed: float = 0.0) -> tuple[list[Packed], bool]:
         """A table for each partition, and whether they are whole.
 

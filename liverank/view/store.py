@@ -1,6 +1,6 @@
 """A graph's keys in Redis, and the one way in which a table is written."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from ssl import SSLCertVerificationError
@@ -19,7 +19,9 @@ from liverank.view.connections import Command
 from liverank.view.layout import HEADER, Field, Keys, Registration, decode_registration
 
 _STAGED_TTL_S = 600
+_UNUSED_TTL_S = 3600
 _FIELDS_PER_COMMAND = 2048
+_BYTES_PER_COMMAND = 2**18
 _COMMANDS_PER_CALL = 64  # a call is copied whole, and has one deadline however large it is
 
 # KEYS: the table, and a staged table to replace it with, if any. ARGV: the expected header, the new one, the number of
@@ -106,7 +108,10 @@ class Store:
         """Tells readers of the graph, unless this Redis serves another of the same name."""
         own = Registration(definition.identity, definition.partitions, definition.model.damping)
         (stored,) = await self.call([("SET", self.keys.registration, encode(own), "NX", "GET")])
-        if stored and decode_registration(stored).identity != own.identity:
+        self.check_registration(stored, definition)
+
+    def check_registration(self, stored: bytes | None, definition: Definition) -> None:
+        if stored and decode_registration(stored).identity != definition.identity:
             raise InputError(
                 f"Redis holds a graph {self.graph!r} that came from another Kafka, or from topics since deleted: "
                 f"use another --graph, or delete the keys liverank:{self.graph}:*"
@@ -127,10 +132,18 @@ class Store:
             else:
                 commands.append(("EVAL", _WRITE, 1, key, *arguments, *chain.from_iterable(fields.items())))
             places.append(len(commands) - 1)
+        replies = await self._call_in_parts(commands)
+        return [replies[place] for place in places]
+
+    async def fill(self, tables: Mapping[str, dict[Field, bytes]]) -> None:
+        """Adds to hashes that go by themselves if their writer dies. Count their fields before putting them to use."""
+        await self._call_in_parts([each for key in tables for each in _filling(key, tables[key], _UNUSED_TTL_S)])
+
+    async def _call_in_parts(self, commands: Sequence[Command]) -> list[Any]:
         replies = []
         for first in range(0, len(commands), _COMMANDS_PER_CALL):
             replies += await self.call(commands[first : first + _COMMANDS_PER_CALL])
-        return [replies[place] for place in places]
+        return replies
 
 
 def fill(pipeline: Pipeline, key: str, fields: dict[Field, bytes], ttl_s: int) -> None:
@@ -141,7 +154,8 @@ def fill(pipeline: Pipeline, key: str, fields: dict[Field, bytes], ttl_s: int) -
 
 def _filling(key: str, fields: dict[Field, bytes], ttl_s: int) -> Iterator[Command]:
     words = chain.from_iterable(fields.items())
-    while part := list(islice(words, 2 * _FIELDS_PER_COMMAND)):
+    fitting = _BYTES_PER_COMMAND * len(fields) // (1 + sum(map(len, fields.values())))
+    while part := list(islice(words, 2 * min(1 + fitting, _FIELDS_PER_COMMAND))):
         yield "HSET", key, *part
         yield "EXPIRE", key, ttl_s
 

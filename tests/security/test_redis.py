@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from itertools import count, islice
-from uuid import uuid4
 
 import pytest
 from redis.crc import key_slot
@@ -12,9 +11,8 @@ from redis.exceptions import RedisError
 from liverank.crawler.keys import CrawlKeys
 from liverank.crawler.scripting import Call, run
 from liverank.errors import InputError, RefusedError, UnavailableError
-from liverank.settings import Service
 from liverank.view.pointers import Pointer, SortedSet
-from liverank.view.store import Store, Write, fill
+from liverank.view.store import Write
 from tests.security.servers import LOOPBACK, REDIS_PASSWORD, SLOTS, SecuredRedis, free_ports
 from tests.support.cluster import eventually
 
@@ -29,25 +27,6 @@ def lone(tmp_path_factory, certificates, supervisor):
 @pytest.fixture(params=["lone", "cluster"])
 def url(request, lone, redis_cluster):
     return lone.url() if request.param == "lone" else redis_cluster.url
-
-
-@pytest.fixture
-def do():
-    with asyncio.Runner() as runner:
-        yield runner.run
-
-
-@pytest.fixture
-def open_store(do):
-    stores, graph = [], uuid4().hex
-
-    def opened(url):
-        stores.append(Store(Service("", url, graph)))
-        return stores[-1]
-
-    yield opened
-    for store in stores:
-        do(store.__aexit__())
 
 
 def tables_on(store, node):
@@ -70,10 +49,7 @@ def test_a_pointer_moves_with_its_sorted_set_and_clears_up_after_a_writer_that_l
     pointer = Pointer(store, store.keys.batch_pointer, lambda attempt: [store.keys.batch(n, attempt) for n in range(8)])
 
     def publish(expected, attempt):
-        pipeline = store.pipeline()
-        for table in pointer.tables_of(attempt):
-            fill(pipeline, table, {0: b"a"}, 600)
-        do(store.execute(pipeline))
+        do(store.fill({table: {0: b"a"} for table in pointer.tables_of(attempt)}))
         top = SortedSet(store.keys.top, {b"%d/%d" % (attempt, page): page / 7 for page in range(2500)})
         do(pointer.move(expected, b"%d" % attempt, attempt, top))
         assert do(store.redis.zcard(top.key)) == 2500
