@@ -51,8 +51,10 @@ async def _examine_servers(service: Service, findings: list[Finding]) -> None:
             graph = await _examine_kafka(await connected.enter_async_context(Kafka(service, _DEADLINE_S)), findings)
         with _checking("redis", findings, "Check that Redis runs at LIVERANK_REDIS, and that its user may call INFO."):
             store = await connected.enter_async_context(Store(service))
-            findings += await check_redis(store, graph.definition if graph else None)
+            findings += await check_redis(store)
             if graph:
+                with _checking("redis", findings):
+                    store.check_registration(await store.get(store.keys.registration), graph.definition)
                 with _checking("workers", findings):
                     await _examine_work(graph, store, findings)
 
@@ -62,7 +64,7 @@ async def _examine_kafka(kafka: Kafka, findings: list[Finding]) -> KafkaGraph | 
     names = Topics(kafka.service.graph)
     has_definition = await find_topics(kafka, [names.definition])
     async with kafka.bounded():
-        brokers = len((await kafka.admin.describe_cluster())["brokers"])
+        brokers = len(await kafka.admin.brokers())
         described = await kafka.admin.describe_topics()
     findings.append(
         ok("kafka", f"{brokers} broker{'s' * (brokers > 1)} at {kafka.service.kafka}, version 2.8 or later")

@@ -3,39 +3,31 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from liverank.definition import Definition
-from liverank.view.layout import decode_registration
 from liverank.view.store import Store, reaching_redis
 from liverank_cli.doctor.findings import Finding, fault, ok, size_text, warning
 
-_OLDEST_VERSION = 7
 _NEARLY_FULL = 0.95
 
 
-async def check_redis(store: Store, definition: Definition | None) -> list[Finding]:
+async def check_redis(store: Store) -> list[Finding]:
+    """Connecting has already refused a replica or an old version."""
     with reaching_redis():
         servers = [await server.redis.info() for server in await store.redis.primaries()]
-    findings = [each for info in servers for each in judge_server(info, len(servers) > 1)]
-    stored = await store.get(store.keys.registration)
-    if definition and stored and decode_registration(stored).identity != definition.identity:
-        found = f"it holds a graph {store.graph!r} that came from another Kafka, or from topics since deleted"
-        findings.append(fault("redis", found, f"Use another --graph, or delete the keys liverank:{store.graph}:*"))
-    return findings
+    return [each for info in servers for each in judge_server(info, len(servers) > 1)]
 
 
 def judge_server(info: Mapping[str, Any], is_one_of_many: bool = False) -> Iterator[Finding]:
     """Takes the reply to INFO, which needs no right to CONFIG."""
     where = f" on the primary at port {info['tcp_port']}" if is_one_of_many else ""
-    version, policy = str(info["redis_version"]), info["maxmemory_policy"]
-    if int(version.partition(".")[0]) < _OLDEST_VERSION:
-        yield fault("redis", f"version {version}{where}", f"Upgrade it to version {_OLDEST_VERSION} or later.")
-    elif info["role"] != "master":
-        yield fault("redis", f"it is a replica{where}", "Point LIVERANK_REDIS at the primary.")
-    elif policy != "noeviction":
+    version, policy = info["redis_version"], info["maxmemory_policy"]
+    if policy != "noeviction":
         found = f"maxmemory-policy is {policy}{where}, so a full Redis drops ranks"
         yield fault("redis", found, "Set `maxmemory-policy noeviction` in its configuration.")
     else:
         yield ok("redis", f"version {version}{where}, which evicts nothing")
+    if info.get("rdb_last_bgsave_status") == "err":
+        found = f"its last snapshot failed{where}, and by default it then refuses all writes"
+        yield warning("redis", found, "Read its log, or set `stop-writes-on-bgsave-error no`: Kafka has the graph.")
     yield _judge_memory(info["used_memory"], info["maxmemory"] or info.get("total_system_memory", 0), where)
 
 

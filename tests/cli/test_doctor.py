@@ -169,8 +169,7 @@ def test_passwords_in_the_clear(host, warnings):
     ("changed", "states"),
     [
         ({}, ["ok", "ok"]),
-        ({"redis_version": "6.2.14"}, ["fault", "ok"]),
-        ({"role": "slave"}, ["fault", "ok"]),
+        ({"rdb_last_bgsave_status": "err"}, ["ok", "warning", "ok"]),
         ({"maxmemory": 150}, ["ok", "warning"]),
     ],
 )
