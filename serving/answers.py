@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from liverank.follow.groups import Followed
 from liverank.moves import Move
+from liverank.settings import LayerName
 from serving.crawl.answers import Crawl
 from serving.merge import Layer, View
 from serving.missing import MissingError
@@ -89,6 +90,7 @@ class Status(Struct, kw_only=True):
     generation: int = 0
     dead_letters: int | None = None
     workers: list[Worker] = []
+    layer_off: LayerName | None = None
     batch: BatchRun | None = None
     crawl: Crawl | None = None
     following: list[Followed] = []

@@ -23,6 +23,7 @@ class Backend:
         self.kafka = KafkaLink(service, settings)
         self.reader = Reader(Store(service))
         self.lookups = Lookups(self.reader)
+        self.layer_off = settings.layer_off
         self.exporting = asyncio.Semaphore(_EXPORTS_AT_ONCE)
 
     async def __aenter__(self) -> Self:

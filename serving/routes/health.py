@@ -1,6 +1,7 @@
 """How the service is doing."""
 
 from litestar import Response, get
+from msgspec.structs import replace
 
 from serving.answers import Health, Status
 from serving.routes.common import AnyRequest, backend_of
@@ -11,7 +12,7 @@ from serving.vitals import read_metrics
 @get("/v1/status", summary="The graph, the workers and the batch run")
 async def status(request: AnyRequest) -> Status:
     backend = backend_of(request)
-    return await read_status(backend.kafka, backend.reader)
+    return replace(await read_status(backend.kafka, backend.reader), layer_off=backend.layer_off)
 
 
 @get("/healthz", summary="Whether this process is alive")
