@@ -13,7 +13,7 @@ from liverank.files.dialect import TEXT, numbered_lines
 from liverank.files.source import FileError, Source
 from liverank.limits import MAX_FUTURE_MS, MAX_LABEL_LENGTH, MAX_NAME_LENGTH
 from liverank.sketches.layout import DAY_MS, RETENTION_MS
-from liverank.web.domains import host_of
+from liverank.web.domains import host_and_port
 from liverank.web.urls import absolute
 
 BATCH_CHARACTERS = 8 * 2**20
@@ -46,7 +46,7 @@ class AccessLog:
         home = absolute("about:blank", site)
         if home is None:
             raise FileError(f"--site must be an http or https URL such as https://example.org, not {site!r}")
-        self._source, self._scheme, self._host = source, home.partition(":")[0], host_of(home)
+        self._source, self._scheme, self._host = source, home.partition(":")[0], host_and_port(home)
         self._lines = self._visits = self._old = 0
         self._skipped: Counter[str] = Counter()
 

@@ -9,7 +9,7 @@ from liverank.events import OutLink, Page, Remove
 from liverank.files.account import counted
 from liverank.files.captures import Capture
 from liverank.limits import MAX_LINKS_PER_EVENT
-from liverank.web.domains import host_of
+from liverank.web.domains import host_and_port
 from liverank.web.extraction import RawLink
 from liverank.web.profiles import Profile, alias_of, is_declared, page_links, raw_links, resolve_alias
 from liverank.web.versions import GONE_AFTER_MISSES, Version, updated
@@ -35,7 +35,7 @@ class Crawl:
 
     def events(self) -> Iterator[Page | Remove]:
         """Each carries the time of its capture, so that the service keeps whichever version is the newest."""
-        profile, is_crawled = self._profile, {host_of(url) for url in self._captures}.__contains__
+        profile, is_crawled = self._profile, {host_and_port(url) for url in self._captures}.__contains__
         known = {url: found for url, captures in self._captures.items() if (found := _replayed(captures))}
         for url, (*_, last) in self._captures.items():
             if url not in known and last.copy_of in known and known[last.copy_of][0].is_page:

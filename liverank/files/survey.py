@@ -18,7 +18,7 @@ from liverank.graph.changes import Batch, Changes
 from liverank.graph.index import Index
 from liverank.names import NAME_END, Names
 from liverank.sketches.hosts import origins_of
-from liverank.web.domains import host_of
+from liverank.web.domains import host_and_port
 from liverank.web.profiles import HostTest, Profile, alias_of, keeps_host, resolve_alias
 from liverank.web.versions import Version
 
@@ -79,7 +79,7 @@ class Survey:
     def _places(self, names: list[bytes], text: Bytes) -> tuple[Ints, Mask]:
         """For each URL, the page that it is folded into, and whether links to it count."""
         numbers, (origins, examples) = {"": 0}, origins_of(Names(self._pages.keys, text))
-        of_origins = (host_of(url) if url.startswith(("http://", "https://")) else "" for url in examples)
+        of_origins = (host_and_port(url) if url.startswith(("http://", "https://")) else "" for url in examples)
         hosts = np.array([numbers.setdefault(host, len(numbers)) for host in of_origins], np.int32)[origins]
         # A redirect is no sign of a crawl: those of other sites' URLs are exported too.
         was_read = np.zeros(len(names), np.bool_)
