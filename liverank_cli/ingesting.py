@@ -1,6 +1,7 @@
 """Sends files to Kafka: links to the log, and visits and searches to the traffic topic."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 
@@ -36,13 +37,13 @@ def ingest_files(settings: Settings, inputs: Inputs, plan: Plan) -> None:
     with TemporaryFile(prefix="liverank-") as file, Progress(console=Console(stderr=True)) as progress:
         spool = Spool(file, partitions)
         replacing = Replacing(inputs, spool.names) if plan.replace else None
-        _read(inputs, spool, replacing.add if replacing else spool.add_changes, progress)
+        (replacing or spool).add_changes(_read(inputs, spool, progress))
 
         async def send(backend: Backend) -> None:
             graph, report = await backend.kafka.open(), None
             if replacing:
                 comparing = progress.add_task("Comparing", total=None)
-                report = await replacing.compare(graph, (lambda _: None) if plan.dry_run else spool.add_changes)
+                report = await replacing.compare(graph, _discard if plan.dry_run else spool.add_changes)
                 progress.remove_task(comparing)
             spool.rewind()
             for _ in () if plan.dry_run else progress.track(range(spool.count), description="Sending"):
@@ -60,12 +61,18 @@ def ingest_files(settings: Settings, inputs: Inputs, plan: Plan) -> None:
         with_backend(settings, send)
 
 
-def _read(inputs: Inputs, spool: Spool, take: Callable[[Changes], None], progress: Progress) -> None:
+def _discard(parts: Iterable[Changes]) -> None:
+    """Goes through them all the same, since the report counts them as they pass."""
+    deque(parts, maxlen=0)
+
+
+def _read(inputs: Inputs, spool: Spool, progress: Progress) -> Iterator[Changes]:
+    """Names and traffic go straight to the spool."""
     reading = progress.add_task("Reading", total=1)
     for step in inputs.links_and_traffic():
         if isinstance(step, Batch):
             spool.names.add(Names.of(step.ids, step.names))
-            take(step.changes)
+            yield step.changes
         elif step is not None:
             spool.add_traffic(step)
         progress.update(reading, completed=inputs.fraction_read)

@@ -1,7 +1,7 @@
 """`ingest --replace`: compares the files with the graph in Kafka, so it needs no worker and no view."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -30,10 +30,10 @@ class Replacing:
     def __init__(self, inputs: Inputs, names: NameTable) -> None:
         self._inputs, self._names, self._shard = inputs, names, Shard(Model())
 
-    def add(self, changes: Changes) -> None:
-        self._shard.apply(changes)
+    def add_changes(self, parts: Iterable[Changes]) -> None:
+        self._shard.apply_all(parts)
 
-    async def compare(self, graph: KafkaGraph, take: Callable[[Changes], None]) -> dict[str, Any]:
+    async def compare(self, graph: KafkaGraph, take: Callable[[Iterable[Changes]], None]) -> dict[str, Any]:
         """Hands the changes to `take`, and returns a report of them."""
         inputs, definition = self._inputs, graph.definition
         if not inputs.has_graph:
@@ -44,8 +44,7 @@ class Replacing:
 
         def compare(number: int, held: SavedPartition) -> None:
             self._names.add(held.names)
-            for changes in replacement.changes(number, held.shard, held.versions):
-                take(changes)
+            take(replacement.changes(number, held.shard, held.versions))
 
         for number in range(definition.partitions):
             await asyncio.to_thread(compare, number, await past_trims(partial(_held, graph, number)))

@@ -1,13 +1,14 @@
 """Records that wait on disk until all files have been read, as waves that are each marked as traffic or not."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 from liverank.arrays import joined
 from liverank.blocks import Wave, waves
 from liverank.errors import UnavailableError
 from liverank.files.traffic import TrafficBatch
+from liverank.gathering import gathered
 from liverank.graph.changes import REMOVE, UNLINK, Batch, Changes
 from liverank.graph.index import Index
 from liverank.graph.name_table import NameTable
@@ -23,27 +24,22 @@ class Spool:
         self.names = NameTable()
         self.count = 0
         self.has_traffic = False
-        self._waiting: list[Changes] = []
-        self._rows = 0
 
-    def add_changes(self, changes: Changes) -> None:
-        self._waiting.append(changes)
-        self._rows += len(changes.action)
-        if self._rows >= _BATCH_ROWS:
-            self._add_batch()
+    def add_changes(self, parts: Iterable[Changes]) -> None:
+        for group in gathered(parts, lambda changes: len(changes.action), lambda: _BATCH_ROWS):
+            changes = joined(group)
+            group.clear()
+            self._add_batch(changes)
 
     def add_traffic(self, batch: TrafficBatch) -> None:
         self.has_traffic = True
         self._add(traffic_waves(batch.rows, self._partitions, batch.source, batch.origin), is_traffic=True)
 
     def rewind(self) -> None:
-        if self._waiting:
-            self._add_batch()
         self._file.seek(0)
 
-    def _add_batch(self) -> None:
+    def _add_batch(self, changes: Changes) -> None:
         """The service drops unused names, so each batch brings all of its own."""
-        changes, self._waiting, self._rows = joined(self._waiting), [], 0
         mentioned, is_named = Index(), (changes.action != UNLINK) & (changes.action != REMOVE)
         for ids in (changes.source, changes.target):
             mentioned.numbers(ids[is_named])

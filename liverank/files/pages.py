@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from liverank.arrays import Ids, Longs
-from liverank.files.canonical import canonical_names, encoded
+from liverank.files.canonical import encoded
 from liverank.files.cells import Cells, Memo
 from liverank.graph.changes import Batch, Changes
-from liverank.names import page_ids
-from liverank.plain_names import odd_rows
+from liverank.names import canonical, page_id, page_ids
+from liverank.plain_names import make_canonical, odd_rows
 
-NO_PAGE = 0  # in place of an id
+NO_PAGE = page_id("")
 
 Naming = Callable[[pl.DataFrame, str], pl.Series]  # checks a column, and gives its names, null where it names no page
 
@@ -35,14 +35,15 @@ class Pages:
         return batch
 
     def _learn(self, cells: Cells, role: str, rows: Longs) -> Ids:
-        names = cells.encoded(role, rows)
-        odd = np.arange(len(rows)) if self._renames else odd_rows(names)
-        if len(odd):
-            checked = encoded(canonical_names(self._naming(cells.values(role, rows[odd]), role)))
-            for row, name in zip(odd.tolist(), checked, strict=True):
-                names[row] = name
-        ids = page_ids(names)
-        ids[[row for row in odd.tolist() if not names[row]]] = NO_PAGE
+        ids = page_ids(names := self._names(cells, role, rows))
         self._new_ids.append(ids[ids != NO_PAGE])
         self._new_names += filter(None, names)
         return ids
+
+    def _names(self, cells: Cells, role: str, rows: Longs) -> list[bytes]:
+        if self._renames:
+            make_canonical(names := encoded(self._naming(cells.values(role, rows), role)))
+        elif len(odd := odd_rows(names := cells.encoded(role, rows))):
+            for row, name in zip(odd.tolist(), self._naming(cells.values(role, rows[odd]), role), strict=True):
+                names[row] = canonical(name or "").encode()
+        return names

@@ -2,18 +2,15 @@
 
 import io
 import os
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Literal
 
 import polars as pl
 
 from liverank.errors import InputError, LiverankError
 from liverank.files.ahead import mapped_ahead
+from liverank.files.drafts import replacing
 
 # CSV under one of these names would mislead whatever opens it.
 OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".html", ".pdf"}
@@ -54,7 +51,7 @@ def write_ranks(ranks: pl.DataFrame, out: Path) -> None:
         return
     check_writable(out)
     try:
-        with out.open("wb") if _is_stream(out) else _replacing(out.resolve()) as file:
+        with out.open("wb") if _is_stream(out) else replacing(out.resolve()) as file:
             if out.suffix.lower() == ".parquet":
                 ranks.write_parquet(file)
             else:
@@ -93,17 +90,3 @@ def unescaped(names: pl.Expr) -> pl.Expr:
 def _is_stream(out: Path) -> bool:
     """A pipe or a device, which must be written to and never replaced."""
     return out.exists() and not out.is_file()
-
-
-@contextmanager
-def _replacing(out: Path) -> Iterator[IO[bytes]]:
-    """A new file that takes the place of `out` only once it is complete."""
-    with TemporaryDirectory(prefix=".liverank-", dir=out.parent) as folder:
-        draft = Path(folder) / out.name
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if out.exists():
-            shutil.copymode(out, draft)
-        draft.replace(out)

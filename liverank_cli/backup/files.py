@@ -1,15 +1,15 @@
 """Opens the file, or the standard stream, that a backup goes to or comes from."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
 from liverank.errors import InputError
+from liverank.files.drafts import replacing
 from liverank_cli.backup.archive import MAGIC
 
 STANDARD = Path("-")
@@ -28,14 +28,8 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         return
     path = path.resolve()
     _check_replaceable(path)
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
-        try:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+    with replacing(path, mode=0o600) as file:
+        yield file
 
 
 def _check_replaceable(path: Path) -> None:
