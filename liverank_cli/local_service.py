@@ -107,6 +107,7 @@ def _children(service: Service, settings: Settings, layout: "Layout", address: s
     environment["LIVERANK_ALLOW_HOST"] = " ".join([layout.host, *(layout.allow_host or ())])
     environment["LIVERANK_MONITOR_PORT"] = ""  # the workers cannot all have it
     counts = {"stream": layout.stream_workers, "batch": layout.batch_workers, "crawl": layout.crawl_workers}
+    environment["LIVERANK_LAYER_OFF"] = next((layer for layer in ("stream", "batch") if not counts[layer]), "")
     for layer, count in counts.items():
         for number in range(1, count + 1):
             yield Child(f"{layer}-{number}", [*_LIVERANK, layer, "worker"], environment)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec.structs import replace
 
 from liverank.errors import InputError, UnavailableError
-from liverank.settings import Settings
+from liverank.settings import LayerName, Settings
 from liverank_cli.operating import Logs, ReadToken, Token, Watched, begin
 from liverank_cli.options import AllowHost, Commands, GraphSettings, Host, Port, SampleRate, option
 from liverank_cli.output import say
@@ -67,6 +67,9 @@ def serve(
     published_at: Annotated[
         str | None, option("published-at", "In a container, the only address at which its port is published.")
     ] = None,
+    layer_off: Annotated[
+        LayerName | None, option("layer-off", "A layer that you run no workers of, on purpose.")
+    ] = None,
 ) -> None:
     """Serve the REST API."""
     from liverank.draining import exit_on_sigterm
@@ -85,7 +88,7 @@ def serve(
     check_logins(settings.service())
     with suppress(UnavailableError):  # reads need no Kafka
         _open_graph(settings)
-    server.serve(settings, address, port, access)
+    server.serve(replace(settings, layer_off=layer_off), address, port, access)
 
 
 def compile_kernels() -> None:
