@@ -9,20 +9,17 @@ from liverank.typeahead.keys import Kind
 from liverank.typeahead.layout import IndexPointer, SuggestKeys, decode_index_pointer, table_of
 from liverank.view.layout import Field
 from liverank.view.pointers import Pointer
-from liverank.view.store import Store, fill
+from liverank.view.store import Store
 
-_UNUSED_TABLE_TTL_S = 3600
 _REPLACED_TABLE_TTL_S = 5  # for the lookups that are under way
 
 
 async def write_fields(store: Store, kind: Kind, attempt: int, fields: Iterable[tuple[str, bytes]]) -> None:
-    tables, pipeline = SuggestKeys(store.keys).tables(kind, attempt), store.pipeline()
-    grouped: defaultdict[int, dict[Field, bytes]] = defaultdict(dict)
+    tables = SuggestKeys(store.keys).tables(kind, attempt)
+    grouped: defaultdict[str, dict[Field, bytes]] = defaultdict(dict)
     for field, value in fields:
-        grouped[table_of(field)][field] = value
-    for table, group in grouped.items():
-        fill(pipeline, tables[table], group, _UNUSED_TABLE_TTL_S)
-    await store.execute(pipeline)
+        grouped[tables[table_of(field)]][field] = value
+    await store.fill(grouped)
 
 
 async def is_whole(store: Store, kind: Kind, pointer: IndexPointer) -> bool:

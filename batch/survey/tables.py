@@ -13,9 +13,8 @@ from liverank.level_names import Level
 from liverank.survey.layout import Rows, SurveyKeys, SurveyPointer, decode_survey_pointer, index_field, pack_rows
 from liverank.view.layout import HEADER, Field
 from liverank.view.pointers import Pointer
-from liverank.view.store import Store, fill
+from liverank.view.store import Store
 
-_UNUSED_TABLE_TTL_S = 3600
 _REPLACED_TABLE_TTL_S = 10  # for the questions that are under way
 
 Fields = dict[Field, bytes]
@@ -30,9 +29,8 @@ class Tables:
     async def write(self, fields_of: Callable[[int], Fields]) -> None:
         """Packs and writes a partition at a time. No field may be written twice."""
         for number in self._crew.shuffle.numbers:
-            fields, pipeline = await self._crew.priority.step(fields_of, number), self._store.pipeline()
-            fill(pipeline, self._keys[number], fields, _UNUSED_TABLE_TTL_S)
-            await self._store.execute(pipeline)
+            fields = await self._crew.priority.step(fields_of, number)
+            await self._store.fill({self._keys[number]: fields})
             self._counts[number] += len(fields)
 
     async def close(self) -> list[int]:

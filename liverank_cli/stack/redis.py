@@ -12,12 +12,13 @@ from liverank_cli.stack.programs import Programs
 
 CONFIG_FILE = "redis.conf"
 
-# With a save point, Redis also saves when it is told to stop.
+# With a save point, Redis also saves when it is told to stop. A failed snapshot loses nothing: Kafka has it all.
 CONFIG = """\
 bind {host}
 port {port}
 requirepass {password}
 save 60 1
+stop-writes-on-bgsave-error no
 maxmemory-policy noeviction
 """
 
