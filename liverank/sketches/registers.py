@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from liverank.arrays import Ids, Longs, Mask
+from liverank.sketches.counter import HyperLogLogPlusPlus
 
 PRECISION = 14
 REGISTERS = 1 << PRECISION
@@ -65,16 +66,10 @@ def unpacked(stored: bytes) -> Registers:
     return registers_of(np.frombuffer(stored, "<u4"))
 
 
-def _counter(registers: Registers) -> Any:
-    from datasketch import HyperLogLogPlusPlus  # takes half a second, which the workers need never spend
-
-    return HyperLogLogPlusPlus(reg=registers)
-
-
 def merged(parts: Iterable[Registers]) -> Registers:
-    union = _counter(np.zeros(REGISTERS, np.int8))
+    union = HyperLogLogPlusPlus(reg=np.zeros(REGISTERS, np.int8))
     for registers in parts:
-        union.merge(_counter(registers))
+        union.merge(HyperLogLogPlusPlus(reg=registers))
     registers_of_all: Registers = union.reg
     return registers_of_all
 
@@ -82,6 +77,6 @@ def merged(parts: Iterable[Registers]) -> Registers:
 def count(registers: Registers, level: int = 0) -> Count:
     """`level` says that ranks up to it may be missing, which costs nothing once every register is that high."""
     if not level or registers.min() >= level:
-        return Count(float(_counter(registers).count()), RELATIVE_ERROR, False)
-    sample = float(_counter(np.maximum(registers - np.int8(level), np.int8(0))).count())
+        return Count(float(HyperLogLogPlusPlus(reg=registers).count()), RELATIVE_ERROR, False)
+    sample = float(HyperLogLogPlusPlus(reg=np.maximum(registers - np.int8(level), np.int8(0))).count())
     return Count(sample * 2**level, math.sqrt(RELATIVE_ERROR**2 + (1 - 0.5**level) / max(sample, 1)), True)

@@ -60,7 +60,18 @@ def test_linking_hosts_are_counted_once_and_sampled_when_room_runs_out(new_bench
 
 @pytest.mark.parametrize(
     ("module", "unwanted"),
-    [("serving.routes.sketches", "numba"), *[("liverank.sketches.traffic", name) for name in ("datasketch", "redis")]],
+    [("serving.routes.sketches", "numba"), ("liverank.sketches.traffic", "redis")],
 )
 def test_a_process_imports_only_what_it_needs(module, unwanted):
     subprocess.run([sys.executable, "-c", f"import sys, {module}; assert {unwanted!r} not in sys.modules"], check=True)
+
+
+def test_counting_needs_no_scipy_and_leaves_datasketch_whole():
+    program = """
+import sys
+from liverank.sketches.registers import count, merged
+assert count(merged([])).estimate == 0 and "scipy" not in sys.modules
+import datasketch
+assert datasketch.MinHash and datasketch.hyperloglog.HyperLogLog
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
