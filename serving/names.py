@@ -29,15 +29,15 @@ async def names_of(store: Store, ids: Ids, partitions: int) -> list[bytes]:
 
 async def known_names(store: Store, ids: Ids, partitions: int) -> list[bytes]:
     """An empty name stands for one that Redis lacks, as it does some time after a page has gone."""
-    keys, pipeline = [store.keys.names(number) for number in range(partitions)], store.pipeline()
-    groups = []
+    keys = [store.keys.names(number) for number in range(partitions)]
+    commands, groups = [], []
     for key, header, rows in zip(keys, await store.headers(keys), rows_by_partition(ids, partitions), strict=True):
         if header and len(rows):
             buckets = np.unique(buckets_of(ids[rows], decode_names_header(header).bits))
-            pipeline.execute_command("HMGET", key, *buckets.tolist())
+            commands.append(("HMGET", key, *buckets.tolist()))
             groups.append(rows)
     names = np.full(len(ids), b"", object)
-    for rows, reply in zip(groups, await store.execute(pipeline), strict=True):
+    for rows, reply in zip(groups, await store.call(commands), strict=True):
         names[rows] = await asyncio.to_thread(_match, ids[rows], reply)
     return list(names)
 

@@ -17,7 +17,8 @@ from liverank.limits import MAX_NAME_LENGTH
 from serving.answers import rank_answer
 from serving.guard import App
 from serving.problems import refusal, send_problem
-from serving.suggest.replies import Outcome, SuggestShortcut
+from serving.suggest.replies import Outcome
+from serving.suggest.shortcut import SuggestShortcut
 
 Shortcut = Callable[[Any], Awaitable[Outcome | None]]
 

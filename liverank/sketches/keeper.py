@@ -1,16 +1,19 @@
 """What the sketches of links and those of traffic have in common: a table, a clock, trends, and the pages met."""
 
-from liverank.arrays import Ids, Longs, Mask
+from liverank.arrays import Longs, Mask
 from liverank.codec import Record, encode
 from liverank.events import now_ms
 from liverank.limits import MAX_FUTURE_MS
+from liverank.names import Names
 from liverank.sketches.bloom import Layer
+from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.sketches.hyperloglog import coupons_of
 from liverank.sketches.keyed import add_keyed
 from liverank.sketches.layout import DAY_MS, RETENTION_MS, Description, Kind
 from liverank.sketches.seen import SeenPages
 from liverank.sketches.table import Table
 from liverank.sketches.trend import Trend
+from liverank.traffic.columns import Texts
 from liverank.view.sketch_tables import Fields
 
 
@@ -47,10 +50,13 @@ class Keeper:
         for trend in self._trends.values():
             trend.store()
 
-    def _meet(self, pages: Ids, hosts: Ids) -> None:
-        self._seen.add(pages)
+    def _meet(self, pages: Names) -> Texts:
+        """Returns their hosts."""
+        hosts = hosts_of(pages)
+        self._seen.add(pages.ids)
         self._description.seen_layers = self._seen.shapes()
-        add_keyed(self._table, Kind.HOST_PAGES, hosts, coupons_of(pages))
+        add_keyed(self._table, Kind.HOST_PAGES, ids_or_none(hosts)[hosts.codes], coupons_of(pages.ids))
+        return hosts
 
     @property
     def _first_day(self) -> int:

@@ -1,81 +1,41 @@
 """Sliding HyperLogLogs for any number of keys, in bounded memory.
 
-Most keys have few visitors, so a sketch is only rows of 32-bit numbers in a field that it shares with others: the key's
-fingerprint, the time of day, the visitor's coupon, and the fingerprints of what else a question may filter by. A
+Most keys have few visitors, so a sketch is only rows (`ledger_layout.py`) in a field that it shares with others. A
 reader picks rows and fills registers from them. Room is made in these steps, each of which leaves a note:
 
 1. A key with too many rows in a field is thinned to what windows that reach the start or the end of an hour need.
 2. An address that still has too many forgets which pages they were for.
 3. The key drops its lowest ranks, which leaves a sample of its visitors.
 4. Over its budget, the ledger lowers what counts as too many, and at last empties its oldest fields.
-
-A note is a row of rank 0, with the bits of `Loss` in place of its register.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from liverank.arrays import Ids, Longs, Mask
-from liverank.sketches.layout import DAY_MS, HOUR_MS, Kind, Span, day_of, field, fingerprint, part_of
+from liverank.sketches.layout import DAY_MS, HOUR_MS, day_of, fingerprint
+from liverank.sketches.ledger_layout import (
+    COUPON,
+    KEY,
+    PAGE,
+    SEGMENT,
+    TIME,
+    Loss,
+    Rows,
+    Shape,
+    are_notes,
+    emptied_note,
+    note,
+)
 from liverank.sketches.mixing import mixed
 from liverank.sketches.registers import RANK_BITS, RANK_MASK
 from liverank.sketches.table import Table, groups
 
-Rows = NDArray[np.uint32]
-KEY, TIME, COUPON, SEGMENT, PAGE, HOST = range(6)
-
 MAX_KEY_ROWS = 32_768  # in one field
 _RELIEVED = 0.85  # of the budget; making room is slow, so it should last
 _RECENT_FAVOUR = 16  # times as many rows for the last two days, where windows are short and a sample is small
-
-
-class Loss:
-    LEVEL = 63  # a mask: ranks up to this are missing. A note of 0 means thinned
-    PAGES = 64
-    EMPTIED = 128  # of the whole field
-
-
-class Shape(NamedTuple):
-    kind: Kind
-    width: int
-    graph_parts: int  # of a day, by key, over all partitions; 0 if a day is cut into hours
-    graph_rows: int  # the budget of all partitions together
-    min_key_rows: int
-
-    def parts(self, partitions: int) -> int:
-        return max(1, self.graph_parts // partitions)
-
-    def heads(self, keys: Any, time_ms: Any, partitions: int) -> Any:
-        """The field of a key at a time, or of each in arrays of int64."""
-        part = part_of(keys, self.parts(partitions)) if self.graph_parts else time_ms % DAY_MS // HOUR_MS
-        return field(self.kind, part, time_ms // DAY_MS)
-
-    def heads_of(self, span: Span, key: int | None, partitions: int) -> list[int]:
-        """The fields that may hold a key's rows of a span, or those of all keys."""
-        if not self.graph_parts:
-            return [self.heads(0, hour.start_ms, partitions) for hour in span.slots(HOUR_MS)]
-        parts = range(self.parts(partitions)) if key is None else [part_of(key, self.parts(partitions))]
-        return [field(self.kind, part, day.start_ms // DAY_MS) for day in span.slots(DAY_MS) for part in parts]
-
-    def slots(self, heads: Longs) -> tuple[Longs, int]:
-        """When these fields start, and how long each lasts."""
-        start_ms = day_of(heads) * DAY_MS
-        return (start_ms, DAY_MS) if self.graph_parts else (start_ms + (heads >> 1 & 31) * HOUR_MS, HOUR_MS)
-
-    def rows(self, stored: bytes) -> Rows:
-        return np.frombuffer(stored, np.uint32).reshape(-1, self.width)
-
-
-BY_PAGE = Shape(Kind.BY_PAGE, 4, 256, 6_000_000, 4096)
-BY_HOST = Shape(Kind.BY_HOST, 4, 0, 1_500_000, 128)
-BY_ADDRESS = Shape(Kind.BY_ADDRESS, 6, 128, 1_000_000, 1024)
-
-
-def are_notes(rows: Rows) -> Mask:
-    notes: Mask = rows[:, COUPON] & RANK_MASK == 0
-    return notes
 
 
 class Ledger:
@@ -124,16 +84,6 @@ class Ledger:
             self._table.replace(head, np.concatenate((rows[~crowded], *shrunk)).tobytes())
 
 
-def emptied_note(shape: Shape) -> bytes:
-    return _note(shape.width, 0, Loss.EMPTIED).tobytes()
-
-
-def _note(width: int, key: int, loss: int) -> Rows:
-    note = np.zeros((1, width), np.uint32)
-    note[0, KEY], note[0, COUPON] = key, loss << RANK_BITS
-    return note
-
-
 def _shrunk(rows: Rows, most: int) -> Rows:
     """At most so many of one key's rows, and one note of all that the key has lost."""
     key, width = rows[0, KEY], rows.shape[1]
@@ -146,7 +96,7 @@ def _shrunk(rows: Rows, most: int) -> Rows:
     while len(rows) > most:
         level += 1
         rows = rows[rows[:, COUPON] & RANK_MASK > level]
-    return np.concatenate((_note(width, key, level | flags), rows))
+    return np.concatenate((note(width, key, level | flags), rows))
 
 
 def _thinned(rows: Rows) -> Rows:

@@ -4,7 +4,6 @@ import numpy as np
 
 from liverank.arrays import Ids, Longs
 from liverank.names import Names
-from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.sketches.hyperloglog import coupons_of
 from liverank.sketches.keeper import Keeper, Saved
 from liverank.sketches.keyed import add_keyed
@@ -25,8 +24,7 @@ class LinkSketches(Keeper):
 
     def add_names(self, names: Names) -> None:
         if len(names.ids):
-            hosts = hosts_of(names)
-            self._meet(names.ids, ids_or_none(hosts)[hosts.codes])
+            self._meet(names)
 
     def add_host_links(self, source_hosts: Ids, target_hosts: Ids) -> None:
         if len(source_hosts):

@@ -19,7 +19,7 @@ from liverank.sketches.keeper import Saved
 from liverank.sketches.keyed import merged_keyed
 from liverank.sketches.labels import read_labels
 from liverank.sketches.layout import DAY_MS, LABEL_KINDS, TIMELESS, Kind, Span, day_of, fingerprint, kind_of
-from liverank.sketches.ledger import BY_ADDRESS, BY_PAGE, KEY, Shape, emptied_note
+from liverank.sketches.ledger_layout import BY_ADDRESS, BY_PAGE, KEY, Shape, emptied_note
 from liverank.sketches.seen import SeenPages
 from liverank.sketches.table import Table, groups
 from liverank.sketches.tally import Tally, combined, stacked

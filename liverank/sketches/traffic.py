@@ -4,7 +4,7 @@ import numpy as np
 
 from liverank.arrays import Ids, Longs, select
 from liverank.names import Names, page_ids
-from liverank.sketches.hosts import hosts_of, ids_or_none
+from liverank.sketches.hosts import ids_or_none
 from liverank.sketches.hyperloglog import HyperLogLog, coupons_of
 from liverank.sketches.keeper import Keeper, Saved
 from liverank.sketches.labels import add_labels, expire_labels
@@ -19,7 +19,8 @@ from liverank.sketches.layout import (
     fingerprint,
     slot_field,
 )
-from liverank.sketches.ledger import BY_ADDRESS, BY_HOST, BY_PAGE, Ledger
+from liverank.sketches.ledger import Ledger
+from liverank.sketches.ledger_layout import BY_ADDRESS, BY_HOST, BY_PAGE
 from liverank.sketches.registers import Coupons, times_of
 from liverank.sketches.sliding import marks_of, staircases
 from liverank.sketches.table import groups
@@ -48,8 +49,7 @@ class TrafficSketches(Keeper):
     def add_visits(self, visits: Visits) -> None:
         encoded = [page.encode() for page in visits.page.values]
         pages = page_ids(encoded)
-        hosts = hosts_of(Names.of(pages, encoded))
-        self._meet(pages, ids_or_none(hosts)[hosts.codes])
+        hosts = self._meet(Names.of(pages, encoded))
         kept = self._admit(visits.time_ms)
         codes = visits.page.codes[kept]
         pages, hosts = pages[codes], Texts(hosts.codes[codes], hosts.values)

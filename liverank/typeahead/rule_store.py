@@ -6,7 +6,7 @@ from liverank.kafka.graphs import KafkaGraph
 from liverank.typeahead.layout import SuggestKeys
 from liverank.typeahead.rules import MAX_RULES, NO_RULES, Action, Rules, rule_text
 from liverank.typeahead.topics import SuggestTopics
-from liverank.view.store import Store, reaching_redis
+from liverank.view.store import Store
 
 # KEYS: the copy. ARGV: the offset that the rules reflect, the run of Redis, and the rules. Older ones never win.
 _PUBLISH = """
@@ -48,8 +48,9 @@ async def read_rules(graph: KafkaGraph, known: Rules = NO_RULES) -> Rules:
 
 
 async def publish_rules(store: Store, rules: Rules) -> None:
-    with reaching_redis():
-        await store.redis.eval(_PUBLISH, 1, SuggestKeys(store.keys).rules, rules.offset, store.instance, encode(rules))
+    await store.call(
+        [("EVAL", _PUBLISH, 1, SuggestKeys(store.keys).rules, rules.offset, store.instance, encode(rules))]
+    )
 
 
 async def sync_rules(graph: KafkaGraph, store: Store, changes: list[Change]) -> Rules:

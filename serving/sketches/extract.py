@@ -7,7 +7,7 @@ import numpy as np
 
 from liverank.arrays import Longs, select
 from liverank.sketches.layout import DAY_MS, HOUR_MS, Span, day_of
-from liverank.sketches.ledger import COUPON, KEY, PAGE, TIME, Loss, Rows, Shape, are_notes
+from liverank.sketches.ledger_layout import COUPON, KEY, PAGE, TIME, Loss, Rows, Shape, are_notes
 from liverank.sketches.registers import RANK_BITS, Registers, count, merged, registers_of
 from serving.sketches.answers import Estimate, estimate_of
 

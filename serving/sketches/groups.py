@@ -8,7 +8,7 @@ from liverank.events import iso_time
 from liverank.names import page_ids
 from liverank.sketches.labels import read_labels
 from liverank.sketches.layout import DAY_MS, Span, fingerprint
-from liverank.sketches.ledger import COUPON, KEY, Loss
+from liverank.sketches.ledger_layout import COUPON, KEY, Loss
 from liverank.sketches.registers import RANK_MASK, last_of_runs
 from serving.sketches.answers import Estimate
 from serving.sketches.extract import Extract

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from liverank.sketches.layout import LOOSE_MARKS, Kind, Span, field, slot_field
-from liverank.sketches.ledger import BY_HOST
+from liverank.sketches.ledger_layout import BY_HOST
 from liverank.sketches.registers import count, merged, registers_of, times_of, unpacked
 from serving.sketches.answers import Estimate, estimate_of
 from serving.sketches.extract import Extract

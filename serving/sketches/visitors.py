@@ -8,7 +8,7 @@ from liverank.events import canonical_address
 from liverank.names import canonical, host_of, page_id
 from liverank.sketches.labels import label_field
 from liverank.sketches.layout import DAY_MS, HOUR_MS, Kind, Span, fingerprint
-from liverank.sketches.ledger import BY_ADDRESS, BY_HOST, BY_PAGE, HOST, KEY, PAGE, SEGMENT, Shape
+from liverank.sketches.ledger_layout import BY_ADDRESS, BY_HOST, BY_PAGE, HOST, KEY, PAGE, SEGMENT, Shape
 from serving.sketches import groups, overall
 from serving.sketches.answers import Estimate, Group, GroupedEstimate
 from serving.sketches.extract import Extract

@@ -138,7 +138,7 @@ def test_a_crowded_page_is_thinned_without_loss_and_then_sampled(new_bench, monk
 
 
 def test_over_its_budget_a_ledger_samples_older_days_first(new_bench, monkeypatch):
-    monkeypatch.setattr(traffic, "BY_HOST", ledger.BY_HOST._replace(graph_rows=10_000))
+    monkeypatch.setattr(traffic, "BY_HOST", traffic.BY_HOST._replace(graph_rows=10_000))
     bench = new_bench(1)
     visits = [Visit(START_MS + number // 3000 * DAY_MS, "http://a.org/", f"v{number}") for number in range(24_000)]
     for start in range(0, len(visits), 3000):
@@ -162,7 +162,7 @@ def test_an_address_that_visits_every_page_is_still_counted(new_bench, monkeypat
 
 def test_memory_is_bounded_whatever_the_number_of_labels_and_answers_say_so(new_bench, monkeypatch):
     for name in "BY_PAGE", "BY_HOST", "BY_ADDRESS":
-        monkeypatch.setattr(traffic, name, getattr(ledger, name)._replace(graph_rows=10_000))
+        monkeypatch.setattr(traffic, name, getattr(traffic, name)._replace(graph_rows=10_000))
     bench, sizes = new_bench(1), []
     for day in range(4):
         numbers, time_ms = range(day * 25_000, (day + 1) * 25_000), START_MS + day * DAY_MS
