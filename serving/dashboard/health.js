@@ -2,7 +2,7 @@
 
 import { ago, bound, clock, count, plural, sentence } from "./format.js";
 import { facts, note, state, tile } from "./parts.js";
-import { reachesKafka, reachesRedis, workersOf } from "./troubles.js";
+import { isOff, reachesKafka, reachesRedis, workersOf } from "./troubles.js";
 
 export function drawVitals(status) {
   const { layer, dead_letters } = status;
@@ -43,6 +43,7 @@ export function drawPipeline(status) {
 
 function crew(status, role, toneIfNone) {
   if (!reachesKafka(status)) return state("muted", "Unknown");
+  if (isOff(status, role)) return state("muted", "Turned off");
   const workers = workersOf(status, role);
   return workers ? state("good", plural(workers, "worker")) : state(toneIfNone, "No worker");
 }

@@ -5,7 +5,7 @@ import { $, el, update } from "./dom.js";
 import { sentence } from "./format.js";
 import { settled } from "./panel.js";
 import { isPaused, poll } from "./poll.js";
-import { troubles } from "./troubles.js";
+import { isOff, troubles } from "./troubles.js";
 
 const EVERY_MS = 2000;
 const changes = new EventTarget();
@@ -37,7 +37,12 @@ export function showStatus() {
   const found = failed ? [["bad", "No contact with liverank.", `Figures stay as last seen: ${latest.message}`]] : troubles(latest);
   const notice = ([tone, heading, text]) => el("p", { class: tone }, el("strong", {}, heading), " ", el("span", {}, sentence(text)));
   update($("#notices"), found.map(notice));
-  const [tone, word] = isPaused() ? ["muted", "Paused"] : failed ? ["bad", "Offline"] : found.length ? ["warn", "Degraded"] : ["good", "Live"];
+  const [tone, word] = isPaused() ? ["muted", "Paused"] : failed ? ["bad", "Offline"] : verdict(latest, found);
   Object.assign($("#state"), { className: `state ${tone}`, textContent: word });
   if (!failed) update($("#graph"), latest.graph);
+}
+
+function verdict(status, notices) {
+  if (notices.some(([tone]) => tone !== "muted")) return ["warn", "Degraded"];
+  return ["good", isOff(status, "stream") ? "Batch only" : "Live"];
 }

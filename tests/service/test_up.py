@@ -34,6 +34,7 @@ def test_it_restarts_what_dies_and_keeps_its_data(tmp_path):
     with up(data, "--stream-workers", 0) as http:
         assert_ranks(*served(http), HAND_CASES["self-link"][2], 1e-6)
         assert liverank("top", "--data", data).stdout.splitlines()[1].endswith(" a")
+        assert http.get("/v1/status").json()["layer_off"] == "stream"
 
 
 def test_a_part_of_a_real_crawl(tmp_path, public_data):
