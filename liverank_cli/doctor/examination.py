@@ -97,7 +97,7 @@ def _no_graph(name: str, existing: list[str]) -> Finding:
 
 async def _examine_work(graph: KafkaGraph, store: Store, findings: list[Finding]) -> None:
     status = await read_status(_OpenLink(graph), Reader(store))
-    if status.lag is not None:  # or Kafka has not said who the workers are
+    if status.dead_letters is not None:  # or Kafka has not said who the workers are
         findings += work.judge_workers(status, graph.definition.partitions)
     findings += work.judge_ranks(status)
     findings += [await work.check_batch(graph, status), await work.check_dead_letters(graph)]
