@@ -8,28 +8,27 @@ whole array for each change, and drop a failed send.
 import asyncio
 import logging
 import sys
-import tempfile
-from collections import ChainMap
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable
 from contextlib import AsyncExitStack
 from typing import Any, cast
 
 import faust
 import uvloop
 from faust.app import BootStrategy
-from faust.transport.drivers import aiokafka as driver
-from faust.types import TP, StreamT
+from faust.tables import TableManager
+from faust.types import StreamT
 
 from liverank.errors import LiverankError
-from liverank.kafka.client import FETCH_BYTES, FETCH_WAIT_MS, HEARTBEAT_MS, SESSION_MS, Kafka, process_name
+from liverank.kafka.client import FETCH_BYTES, HEARTBEAT_MS, NO_POLL_LIMIT_MS, SESSION_MS, Kafka, process_name
 from liverank.kafka.graphs import open_graph
-from liverank.kafka.shown_offsets import Offsets, commit_offsets, keep_showing
+from liverank.kafka.shown_offsets import keep_showing
 from liverank.kafka.topics import Topics
 from liverank.monitoring.health import watched
 from liverank.partition import LogRecord
 from liverank.settings import Service, Settings
 from liverank.together import together
 from liverank.view.store import Store
+from stream.faust_driver import Consumer, Transport
 from stream.gateway import Gateway
 from stream.loop import Arrival, Loop
 from stream.rank_loop import RankLoop
@@ -42,39 +41,14 @@ log = logging.getLogger(__name__)
 _SWITCH_INTERVAL_S = 0.0005  # an event passes between three threads many times, and by default may wait 5 ms each time
 
 
-class _ConsumerThread(driver.AIOKafkaConsumerThread):
-    def _create_worker_consumer(self, transport: driver.Transport) -> Any:
-        consumer = super()._create_worker_consumer(transport)
-        consumer._fetch_max_wait_ms = FETCH_WAIT_MS  # Faust has no setting for this, and picks 1.5 s
-        return consumer
-
-
-class _Consumer(driver.Consumer):
-    def _new_consumer_thread(self) -> _ConsumerThread:
-        return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
-
-    async def seek_to_committed(self) -> Mapping[TP, int]:
-        """Reads on from the shards' own offsets. A seek made anywhere else would be overwritten by this one."""
-        positions = ChainMap(*(loop.positions() for loop in cast(StreamApp, self.app).loops))
-        offsets = {place: positions[place] for place in self.assignment() if place in positions}
-        await self.seek_wait(offsets)
-        return offsets
-
-    async def show_offsets(self, offsets: Offsets) -> bool:
-        thread = cast(_ConsumerThread, self._thread)
-        return bool(await thread.call_thread(commit_offsets, thread._ensure_consumer(), offsets))
-
-    def verify_event_path(self, now: float, tp: TP) -> None:
-        """Faust would log an error for every partition that has been quiet for a while."""
-
-
-class _Transport(driver.Transport):
-    Consumer = _Consumer
-
-
 class _Boot(BootStrategy):
     enable_kafka_producer = False
     enable_web = False  # `faust worker` would turn it on, for all addresses
+
+
+class _NoTables(TableManager):
+    async def sleep(self, *_: Any, **__: Any) -> None:
+        """Faust would give tables a second to be declared before it joins the group."""
 
 
 class StreamApp(faust.App):
@@ -92,8 +66,8 @@ class StreamApp(faust.App):
             broker_client_id=process_name(),
             broker_session_timeout=SESSION_MS / 1000,
             broker_heartbeat_interval=HEARTBEAT_MS / 1000,
+            broker_max_poll_interval=NO_POLL_LIMIT_MS / 1000,  # Faust does not fetch while it holds no partitions
             consumer_max_fetch_size=FETCH_BYTES,
-            datadir=self._resources.enter_context(tempfile.TemporaryDirectory(prefix="liverank-")),  # stays empty
             env_prefix="LIVERANK_FAUST_",
             stream_buffer_maxsize=32,
             stream_recovery_delay=0,
@@ -101,20 +75,23 @@ class StreamApp(faust.App):
             topic_allow_declare=False,
             topic_disable_leader=True,
             web_enabled=False,
+            TableManager=_NoTables,
         )
         blocks = self.topic(
             topics.log, topics.exchange, topics.traffic, acks=False, key_serializer="raw", value_serializer="raw"
         )
-        self.agent(blocks, name="live_shards")(self._feed_shards)
+        self.agent(blocks, name="live_shards")(lambda stream: self._or_crash(self._feed_shards(stream)))
         self.on_partitions_revoked.connect(self._revoked)
         self.on_rebalance_complete.connect(self._assigned)
 
-    def _new_transport(self) -> _Transport:
-        return _Transport(self.conf.broker_consumer, self, loop=self.loop)
+    def _new_transport(self) -> Transport:
+        return Transport(self.conf.broker_consumer, self, loop=self.loop)
+
+    def _create_directories(self) -> None:
+        """They are for tables, and a killed worker would leave them behind."""
 
     async def on_first_start(self) -> None:
         """Runs before the consumer starts, so that the topics are there for it."""
-        await super().on_first_start()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         kafka = await self._resources.enter_async_context(Kafka(self._service))
         graph = await open_graph(kafka, self._settings)
@@ -122,8 +99,10 @@ class StreamApp(faust.App):
         self.loops = ranks, traffic = RankLoop(graph, store), TrafficLoop(graph, store)
         vitals, stopwatch = Vitals(graph, store, ranks, traffic), Stopwatch(graph, store)
         gateway = Gateway(graph, self._settings.search_sample_rate, stopwatch.start)
-        showing = keep_showing(vitals.progress, cast(_Consumer, self.consumer).show_offsets)
-        for work in (ranks.run(), traffic.run(), stopwatch.run(), showing, gateway.run()):
+        consumer = cast(Consumer, self.consumer)
+        consumer.positions = lambda: ranks.positions() | traffic.positions()
+        showing, watching = keep_showing(vitals.progress, consumer.show_offsets), consumer.watch_membership()
+        for work in (ranks.run(), traffic.run(), stopwatch.run(), showing, watching, gateway.run()):
             self._resources.push_async_callback(_cancel, asyncio.create_task(self._or_crash(work)))
         self._resources.enter_context(watched(vitals.probe))
 
@@ -143,6 +122,10 @@ class StreamApp(faust.App):
             loop.generation = None
 
     async def _assigned(self, *_: Any, **__: Any) -> None:
+        # Faust leaves the flow on if the worker held nothing, or if a rebalance began while it was loading. It would
+        # then deliver from the group's offsets until the seek, and after that drop what is queued.
+        self.consumer.stop_flow()
+        self.flow_control.suspend()
         numbers = {place.partition for place in self.consumer.assignment()}
         generation = self.consumer_generation_id
         await self._or_crash(together(*(loop.assign(numbers, generation) for loop in self.loops)))

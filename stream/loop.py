@@ -67,6 +67,7 @@ class Loop(ABC):
     async def assign(self, numbers: set[int], generation: int) -> None:
         async with self._turn:
             await self.hold(numbers)
+            self._take_arrivals()  # fetched before the seek that follows, so from anywhere
             self.generation = generation
         self._wake.set()
 

@@ -26,6 +26,8 @@ LONG_POLL_MS = 10_000
 # A worker that dies loses its partitions after the session; a new one gets its share after a heartbeat.
 SESSION_MS = 10_000
 HEARTBEAT_MS = 500
+# For a member that may never fetch. Past the limit, aiokafka would leave the group and stay out until it does.
+NO_POLL_LIMIT_MS = 2**62
 _READS_PAST_TRIMS = 5
 
 Result = TypeVar("Result")

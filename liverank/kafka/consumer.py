@@ -1,9 +1,12 @@
-"""aiokafka's consumer, made safe to close during an outage."""
+"""aiokafka's consumer, made safe to close during an outage, and to leave without fetching."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 
 from aiokafka import AIOKafkaConsumer
+from aiokafka.errors import KafkaError
+
+from liverank.errors import UnavailableError
 
 
 class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
@@ -15,6 +18,16 @@ class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
         if not await _completes(super().stop):
             await _completes(self._fetcher.close)
             await self._client.close()
+
+
+def check_membership(consumer: AIOKafkaConsumer) -> None:
+    """After an error, aiokafka neither rejoins nor sends heartbeats until a fetch has raised it. This does as well."""
+    try:
+        consumer._coordinator.check_errors()
+    except KafkaError as error:
+        raise UnavailableError(
+            f"Kafka refuses this worker in the consumer group {consumer._group_id}: {error}"
+        ) from error
 
 
 async def _completes(step: Callable[[], Awaitable[None]]) -> bool:

@@ -11,7 +11,7 @@ from tests.support.cluster import eventually
 from tests.support.reference import Replay, assert_ranks, link, random_events, unlink
 
 
-def test_ranks_stay_right_as_workers_come_and_go(new_cluster):
+def test_ranks_stay_right_as_workers_come_and_go(new_cluster, tmp_path):
     cluster, replay = new_cluster("--partitions", 5), Replay()
     events = random_events(random.Random(3), 10**6, 400)
 
@@ -24,8 +24,10 @@ def test_ranks_stay_right_as_workers_come_and_go(new_cluster):
         assert cluster.settle()["links"] == sum(map(len, replay.links.values()))
         assert_ranks(*cluster.export(), replay.ranks(), 1e-3)
 
-    faust = cluster.start("-A", "stream.app", "worker", program=[Path(sys.executable).with_name("faust")])
+    program, folders = [Path(sys.executable).with_name("faust"), "--datadir", tmp_path / "data"], {"TMPDIR": tmp_path}
+    faust = cluster.start("-A", "stream.app", "worker", program=program, environment=folders)
     send_and_check()
+    assert not list(tmp_path.iterdir())  # so a kill leaves nothing behind
     listening = [c.laddr.ip for c in psutil.Process(faust.pid).net_connections() if c.status == psutil.CONN_LISTEN]
     assert listening == ["127.0.0.1"]  # for health and metrics; Faust's own server would take all addresses
 
