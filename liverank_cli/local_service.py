@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 import typer
 from msgspec.structs import replace
 
-from liverank.crawler.archive import Archive
 from liverank.definition import propose
 from liverank.errors import InputError
 from liverank.settings import DEFAULT_GRAPH, Service, Settings
@@ -46,6 +45,8 @@ def local_service(settings: Settings, layout: "Layout") -> Iterator[Service]:
     propose(replace(settings, search_sample_rate=layout.search_sample_rate))
     check_contact(layout.contact)
     if layout.archive:
+        from liverank.crawler.archive import Archive
+
         Archive(layout.archive, "")
     with ExitStack() as running:
         supervisor = running.enter_context(Supervisor(settings.folder / "logs"))

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from importlib import import_module
@@ -82,6 +83,7 @@ def _common_flags(
 
 def main() -> None:
     gc.set_threshold(50_000)  # the collector would keep searching the libraries, even at exit
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin as numpy loads, and get no work
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces, Loops
@@ -10,9 +10,9 @@ from granian.log import LogLevels
 
 from liverank.settings import Settings
 from serving.access import Access
-from serving.api import create_app
-from serving.guard import App, guarded
-from serving.shortcuts import with_shortcuts
+
+if TYPE_CHECKING:
+    from serving.guard import App
 
 _STOP_GRACE_S = 15  # longer than Kafka may take to acknowledge a POST
 
@@ -33,7 +33,12 @@ def serve(settings: Settings, host: str, port: int, access: Access) -> None:
     server.serve(target_loader=partial(_app, settings, access), wrap_loader=False)
 
 
-def _app(settings: Settings, access: Access) -> App:
+def _app(settings: Settings, access: Access) -> "App":
+    """Runs in Granian's child process, the only one that needs these imports."""
+    from serving.api import create_app
+    from serving.guard import guarded
+    from serving.shortcuts import with_shortcuts
+
     app = guarded(with_shortcuts(create_app(settings)), access)
 
     def with_head(scope: Any, receive: Any, send: Any) -> Awaitable[None]:

@@ -3,7 +3,7 @@
 import secrets
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -53,6 +53,7 @@ def kafka_child(
     controller_port: int,
     settings: Mapping[str, str] | None = None,
     cluster_id: str | None = None,
+    jvm_flags: Sequence[str] = (),
 ) -> Child:
     """Prepare `folder`, and return the broker that runs in it. `settings` override those of a lone local broker."""
     config = _config(port, controller_port, settings or {})
@@ -61,11 +62,15 @@ def kafka_child(
     (folder / CONFIG_FILE).write_text(config)
     return Child(
         "kafka",
-        [str(programs.java), *JVM_FLAGS, "kafka.Kafka", CONFIG_FILE],
+        [*_java(programs), *jvm_flags, "kafka.Kafka", CONFIG_FILE],
         {"CLASSPATH": programs.kafka_classpath},
         ready=partial(is_listening, port),  # the broker opens its port last
         directory=folder,
     )
+
+
+def _java(programs: Programs) -> list[str]:
+    return [str(programs.java), *JVM_FLAGS, *programs.kafka_classes.reading_flags()]
 
 
 def _config(port: int, controller_port: int, overrides: Mapping[str, str]) -> str:
@@ -87,7 +92,7 @@ def _format(programs: Programs, folder: Path, config: str, cluster_id: str) -> N
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700)
     (draft / CONFIG_FILE).write_text(config)
-    tool = [str(programs.java), *JVM_FLAGS, "-cp", programs.kafka_classpath, "kafka.tools.StorageTool"]
+    tool = [*_java(programs), "-cp", programs.kafka_classpath, "kafka.tools.StorageTool"]
     arguments = ["format", "--cluster-id", cluster_id, "--config", CONFIG_FILE]
     done = subprocess.run([*tool, *arguments], cwd=draft, capture_output=True, text=True, errors="replace")
     if done.returncode:

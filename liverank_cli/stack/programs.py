@@ -13,6 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from liverank.errors import LiverankError
 from liverank_cli.stack import conda, jars
+from liverank_cli.stack.class_archive import ClassArchive
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Programs:
     java: Path
     redis_server: Path
     kafka_classpath: str
+    kafka_classes: ClassArchive
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ def ensure_programs() -> Programs:
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "install.lock"):
-            return Programs(_ensure(JAVA, cache), _ensure(REDIS, cache), _ensure_kafka(cache))
+            java, redis_server, classpath = _ensure(JAVA, cache), _ensure(REDIS, cache), _ensure_kafka(cache)
+        classes = ClassArchive.within(cache / "kafka-classes", java, _version(JAVA, java), classpath)
+        return Programs(java, redis_server, classpath, classes)
     except OSError as error:
         raise LiverankError(
             f"Cannot install into {cache}: {error}. Make it writable, with 1 GB free, or set XDG_CACHE_HOME."
@@ -74,9 +78,13 @@ def _on_path(requirement: Requirement) -> Path | None:
     path = shutil.which(requirement.executable)
     if path is None:
         return None
-    answer = subprocess.run([path, requirement.version_flag], capture_output=True, text=True, errors="replace")
-    major = re.search(requirement.version_pattern, answer.stdout + answer.stderr)
+    major = re.search(requirement.version_pattern, _version(requirement, Path(path)))
     return Path(path).absolute() if major and int(major[1]) >= requirement.oldest_major else None
+
+
+def _version(requirement: Requirement, program: Path) -> str:
+    answer = subprocess.run([program, requirement.version_flag], capture_output=True, text=True, errors="replace")
+    return answer.stdout + answer.stderr
 
 
 def _ensure_kafka(cache: Path) -> str:

@@ -32,22 +32,24 @@ def local_servers(data: Path, kafka_port: int, supervisor: Supervisor, **extra: 
     gone before another stack may have the folder.
     """
     stack_file = data / STACK_FILE
-    with claimed(data), ExitStack() as on_exit:
+    with claimed(data), ExitStack() as once_stopped, ExitStack() as on_exit:
         stack_file.unlink(missing_ok=True)  # left by a stack that was killed
         on_exit.callback(supervisor.stop)
-        addresses = _start(data, kafka_port, supervisor)
+        addresses = _start(data, kafka_port, supervisor, once_stopped)
         on_exit.callback(stack_file.unlink, missing_ok=True)
         write_private(stack_file, json.dumps(asdict(addresses) | extra))
         yield addresses
 
 
-def _start(data: Path, kafka_port: int, supervisor: Supervisor) -> Addresses:
+def _start(data: Path, kafka_port: int, supervisor: Supervisor, once_stopped: ExitStack) -> Addresses:
     password = secrets.token_hex(24)
     # Holding the ports until the last moment reports a clash before any download, and keeps the three distinct.
     with reserve(kafka_port, "Kafka"):
         programs = ensure_programs()
         with reserve(redis_port := free_port(), "Redis"):
-            kafka = kafka_child(programs, data / "kafka", kafka_port, controller_port=free_port())
+            flags = programs.kafka_classes.writing_flags()
+            kafka = kafka_child(programs, data / "kafka", kafka_port, free_port(), jvm_flags=flags)
             redis = redis_child(programs, data / "redis", redis_port, password)
     supervisor.start(kafka, redis)
+    once_stopped.callback(programs.kafka_classes.keep_written)
     return Addresses(f"{LOOPBACK}:{kafka_port}", redis_url(redis_port, password))

@@ -4,11 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from liverank.errors import LiverankError
 from liverank_cli.stack import jars
 from liverank_cli.stack.programs import ensure_programs
+from liverank_cli.stack.servers import free_port, local_servers
+from liverank_cli.stack.supervisor import Supervisor
+from tests.stack.helpers import pid_of
 
 INSTALL = """
 import sys
@@ -77,6 +81,29 @@ def test_a_wrong_or_absent_jar_is_not_installed(tmp_path, change, message):
     with pytest.raises(LiverankError, match=message):
         jars.install([jar._replace(**change)], tmp_path, on_installed=lambda: None)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_second_start_maps_the_classes_that_the_first_left(cache, redis_on_path, tmp_path):
+    def mapped_from_the_cache():
+        with (
+            Supervisor(tmp_path / "logs", grace_seconds=120) as supervisor,
+            local_servers(tmp_path, free_port(), supervisor),
+        ):
+            maps = psutil.Process(pid_of(tmp_path / "logs", "kafka")).memory_maps()
+            return [Path(each.path) for each in maps if Path(each.path).parent == cache / "kafka-classes"]
+
+    archive = ensure_programs().kafka_classes
+    (cache / "kafka-classes" / "of-another-java.jsa").touch()
+    expected = [archive.path] if archive.is_possible else []
+    assert (mapped_from_the_cache(), mapped_from_the_cache()) == ([], expected)
+    assert list((cache / "kafka-classes").iterdir()) == expected or not archive.is_possible
+
+
+def test_classes_that_were_half_written_are_not_kept(cache, redis_on_path):
+    archive = ensure_programs().kafka_classes
+    archive.path.with_suffix(f".{os.getpid()}").write_bytes(bytes(4096))
+    archive.keep_written()
+    assert list((cache / "kafka-classes").iterdir()) == []
 
 
 def test_an_unusable_cache_is_explained(tmp_path, monkeypatch):
