@@ -41,6 +41,18 @@ def test_the_standard_cases(public_data):
         ("User-agent: *\nDisallow: /\nUser-agent: live\nAllow: /", "/b", False),
         ("User-agent: liverank/0.1\nDisallow: /", "/", False),
         ("User-agent: *\nDisallow: /%62", "/b", False),
+        ("User-agent: liverank\nCrawl-delay: 1\n\nUser-agent: other\nDisallow: /a", "/a", False),
+        ("User-agent: *\nContent-Signal: search=yes\nUser-agent: other\nDisallow: /a", "/a", False),
+        ("User-agent: *\nDisallow:\nUser-agent: other\nDisallow: /a", "/a", True),
+        ("User-agent: *\nDissalow /b\nUser-agent: other\nDisallow: /a", "/a", True),
+        ("User-agent: *\nDisallow: /\nUser agent live\nAllow: /", "/b", False),
+        ("User-agent: * (everyone)\nDisallow: /", "/b", False),
+        ("User-agent: *\nDisallow: /\n# never\u2028Allow: /b", "/b", False),
+        ("User-agent: *\nDisallow: /\nAllow: /index.html", "/", False),
+        ("User-agent: *\nDisallow: /\nAllow: /index.html", "/index.html", True),
+        ("User-agent: *\nDisallow: /\nAllow: /*/index.html", "/a/", False),
+        ("User-agent: *\nDisallow: /\nAllow: /index.html\nAllow: /$", "/", True),
+        ("User-agent: *\nDisallow: /\nAllow: /b", "/%62", False),
         ("<html>Not found</html>", "/", True),
     ],
 )
@@ -56,3 +68,7 @@ def test_a_rule_that_the_size_limit_cuts_is_dropped():
 @pytest.mark.parametrize(("value", "seconds"), [("2.5", 2.5), ("soon", 0), ("-1", 0), ("1e12", 86_400)])
 def test_crawl_delay(value, seconds):
     assert Robots(f"User-agent: *\nCrawl-delay: {value}".encode()).delay_s == seconds
+
+
+def test_a_crawl_delay_is_for_the_names_above_it():
+    assert Robots(b"User-agent: liverank\nCrawl-delay: 2\nUser-agent: other\nCrawl-delay: 60").delay_s == 2
