@@ -9,7 +9,7 @@ from functools import partial
 from liverank import metrics
 from liverank.crawler.archive import Archive
 from liverank.crawler.crew import list_workers
-from liverank.crawler.fetcher import Fetcher, user_agent
+from liverank.crawler.fetcher import Fetcher, make_room_for_many_hosts, user_agent
 from liverank.crawler.journal import Journal
 from liverank.crawler.sites import Sites
 from liverank.crawler.storing import Outlets
@@ -38,6 +38,7 @@ async def run_worker(
     service, agent, sites = settings.service(), user_agent(contact), Sites()
     archive = Archive(location or str(settings.folder / "archive" / service.graph), agent)
     gc.set_threshold(_GC_THRESHOLD)
+    make_room_for_many_hosts()
     async with Fetcher(agent) as fetcher:
         while True:
             try:

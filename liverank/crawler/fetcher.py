@@ -1,8 +1,11 @@
 """One HTTP request, within limits of time and size. It follows no redirect: each hop is a request of its own."""
 
 import asyncio
+import os
+import resource
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from typing import NamedTuple, Self
 
@@ -44,6 +47,16 @@ class Limits(NamedTuple):
 
 def user_agent(contact: str | None) -> str:
     return f"{ROBOT_NAME}/{version('liverank')} (PageRank crawler{f'; +{contact}' if contact else ''})"
+
+
+def make_room_for_many_hosts() -> None:
+    """Lifts two limits of the process. Call it before any name is looked up."""
+    # Each host's connection stays open for up to 30 s, and the usual soft limit is 1,024 files.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # some systems refuse their own hard limit
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    # uvloop looks names up in half of libuv's threads. With the usual four, two dead domains would hold up all hosts.
+    os.environ.setdefault("UV_THREADPOOL_SIZE", "64")
 
 
 class Fetcher:

@@ -2,14 +2,16 @@
 
 import asyncio
 import gzip
+import resource
 import socket
 from itertools import chain, repeat
+from pathlib import Path
 
 import pytest
 from aiohttp.abc import AbstractResolver
 
 from liverank.crawler.addresses import is_public
-from liverank.crawler.fetcher import Failure, Fetcher, Limits
+from liverank.crawler.fetcher import Failure, Fetcher, Limits, make_room_for_many_hosts
 from liverank.web.urls import absolute
 from tests.crawler.site import Site, hang_up, html, reply
 
@@ -129,3 +131,17 @@ def test_odd_host_names_raise_nothing(host):
     with Site() as site:
         (result,) = fetch(site, (f"http://{host}:{site.port}/", False))
     assert isinstance(result, Failure)
+
+
+def test_the_connections_of_many_hosts_do_not_use_up_the_open_files(monkeypatch):
+    monkeypatch.setenv("UV_THREADPOOL_SIZE", "4")
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    few = len(list(Path("/dev/fd").iterdir())) + 20
+    with Site({"/": html()}) as site:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (few, before[1]))
+        try:
+            make_room_for_many_hosts()
+            results = fetch(site, *((f"http://host{number}.test/", True) for number in range(few)))
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, before)
+    assert [result for result in results if isinstance(result, Failure)] == []
