@@ -43,6 +43,7 @@ def _merged(offers: Iterable[Offer]) -> Iterable[Offer]:
     merged: dict[str, Offer] = {}
     for offer in offers:
         if first := merged.get(offer.url):
-            offer = Offer(offer.url, min(first.depth, offer.depth), first.credit + offer.credit, first.history)
+            depth, wait_s = min(first.depth, offer.depth), max(first.wait_s, offer.wait_s)
+            offer = Offer(offer.url, depth, first.credit + offer.credit, first.history, wait_s)
         merged[offer.url] = offer
     return merged.values()

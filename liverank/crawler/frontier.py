@@ -44,11 +44,11 @@ class Frontier:
         for ((shard, host, domain), quota), group in groups.items():
             for step in steps(group):
                 rows, histories = [], []
-                for url, depth, credit, history in step:
+                for url, depth, credit, history, wait_s in step:
                     if history:
                         histories.append(encode(history))
-                    rows.append((url, depth, credit, len(histories) + 1 if history else 0))
-                calls.append(Call(self.keys.shards[shard], [(host, domain, *quota, rows)], histories))
+                    rows.append((url, depth, credit, _pause_ms(wait_s), len(histories) + 1 if history else 0))
+                calls.append(Call(self.keys.shards[shard], (host, domain, *quota, rows), histories))
         await run(self.store, "offer", calls)
 
     async def depths(self, urls: Iterable[str]) -> dict[str, int]:
@@ -57,6 +57,11 @@ class Frontier:
 
     async def histories(self, urls: Iterable[str]) -> dict[str, History]:
         return {url: decode_history(stored) for url, stored in await self._fields("histories", urls)}
+
+    async def hasten(self, urls: Iterable[str]) -> None:
+        """Makes those that have been visited due now."""
+        for shard, group in by_shard(urls).items():
+            await run(self.store, "hasten", (Call(self.keys.shards[shard], step) for step in steps(group)))
 
     async def lease(self, places: Sequence[tuple[str, int]], hosts: int) -> list[tuple[float, list[list[Task]]]]:
         """For each lane and shard, the seconds until it is worth asking again, and the tasks of up to `hosts` hosts."""
@@ -89,9 +94,7 @@ class Frontier:
                 lease.good_until = good_until if kept else 0
 
     async def release(self, lease: Lease, rest_s: float, delay_s: float, lane: str, untried: Sequence[str]) -> None:
-        # A millisecond more, since Redis's clock is read in whole ones.
-        rest_ms = math.ceil(rest_s * 1000) + 1 if rest_s > 0 else 0
-        given = (lease.host, lease.name, rest_ms, math.ceil(delay_s * 1000), lane, untried)
+        given = (lease.host, lease.name, _pause_ms(rest_s), math.ceil(delay_s * 1000), lane, untried)
         await run(self.store, "release", [Call(self.keys.shards[lease.shard], given)])
         lease.open -= len(untried)
 
@@ -118,6 +121,11 @@ def by_shard(urls: Iterable[str]) -> dict[int, list[str]]:
     for url in urls:
         groups[locate(url)[0]].append(url)
     return groups
+
+
+def _pause_ms(seconds: float) -> int:
+    """A millisecond more, since Redis's clock is read in whole ones."""
+    return math.ceil(seconds * 1000) + 1 if seconds > 0 else 0
 
 
 def _good_until() -> float:

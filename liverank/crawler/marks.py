@@ -1,6 +1,7 @@
 """Work on stored pages that needs no fetch. A mark stays until the work is done, so a crash cannot lose it."""
 
 from collections.abc import Iterable
+from secrets import token_hex
 from typing import Literal
 
 from liverank.crawler.frontier import Frontier, by_shard
@@ -17,10 +18,10 @@ class Marks:
         self._store, self._shards, self._kind = frontier.store, frontier.keys.shards, kind
 
     async def add(self, urls: Iterable[str]) -> None:
-        pipeline = self._store.pipeline()
+        """No mark is used twice, or whoever read an earlier one could clear this."""
+        pipeline, mark = self._store.pipeline(), token_hex(6)
         for shard, group in by_shard(urls).items():
-            for url in group:
-                pipeline.hincrby(self._shards[shard] + self._kind, url)
+            pipeline.hset(self._shards[shard] + self._kind, mapping=dict.fromkeys(group, mark))
         await self._store.execute(pipeline)
 
     async def some(self, shards: Iterable[int]) -> Marked:

@@ -6,6 +6,7 @@ from email.utils import mktime_tz, parsedate_tz
 
 from liverank.crawler.fetcher import Failure, Response
 from liverank.crawler.policy import DAY_S
+from liverank.web.versions import REDIRECT_STATUSES
 
 _SLOW_DOWN_STATUSES = (429, 503)
 _MOST_DOUBLINGS = 6
@@ -37,6 +38,11 @@ class Pace:
 def may_pass(result: Response | Failure) -> bool:
     """Whether it is a failure that another try could mend."""
     return result.may_pass if isinstance(result, Failure) else result.status in (408, 429) or result.status >= 500
+
+
+def redirect_wait_s(result: Response | Failure) -> float:
+    """How long a redirect asks to wait before it is followed."""
+    return (retry_after_s(result) or 0) if isinstance(result, Response) and result.status in REDIRECT_STATUSES else 0
 
 
 def retry_after_s(response: Response) -> float | None:

@@ -81,6 +81,7 @@ def _parse(fetched: Fetched, page: Extracted | None) -> Parsed:
             sitemap=Sitemap([], [moved]) if moved else read_sitemap(url, body, policy.max_bytes) if page else None
         )
     if page:
-        listed = read_sitemap(url, body, policy.max_bytes) if is_seed and not page.is_html else None
+        may_be_sitemap = (is_seed or task.history.redirects) and not page.is_html  # a seed may have moved
+        listed = read_sitemap(url, body, policy.max_bytes) if may_be_sitemap else None
         parsed = parsed._replace(title=page.title, noindex=page.noindex, sitemap=listed)
     return parsed._replace(shown=shown, record=response_record(url, response))

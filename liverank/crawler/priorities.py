@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from liverank.crawler.frontier import Frontier
 from liverank.crawler.scripting import Call, run
 from liverank.crawler.sitemaps import Sitemap
-from liverank.crawler.tasks import History, Offer
+from liverank.crawler.tasks import SITEMAP_SUFFIX, History, Offer
 from liverank.view.store import reaching_redis
 from liverank.web.versions import Version
 
@@ -34,11 +34,11 @@ def offers_of(url: str, version: Version, depth: int, redirects: int, passed: fl
     return offers
 
 
-def sitemap_offers(sitemap: Sitemap, redirects: int) -> list[Offer]:
-    """Its pages are one link from the site's root. Nested sitemaps count as redirects, which bounds their chains."""
+def sitemap_offers(sitemap: Sitemap, depth: int, redirects: int) -> list[Offer]:
+    """Its pages are one link beyond it. Nested sitemaps count as redirects, which bounds their chains."""
     nested = History(is_sitemap=True, redirects=redirects)
-    pages = [Offer(url, 1, 0) for url in sitemap.pages]
-    return pages + [Offer(url, 0, _SITEMAP_CREDIT, nested) for url in sitemap.sitemaps]
+    pages = [Offer(url, depth + 1, 0) for url in sitemap.pages]
+    return pages + [Offer(url + SITEMAP_SUFFIX, depth, _SITEMAP_CREDIT, nested) for url in sitemap.sitemaps]
 
 
 class Promoter:

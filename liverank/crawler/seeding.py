@@ -8,7 +8,7 @@ from liverank.crawler.keys import current_key
 from liverank.crawler.marks import Marks
 from liverank.crawler.plan import Plan
 from liverank.crawler.scripting import Call, run, steps
-from liverank.crawler.tasks import Offer
+from liverank.crawler.tasks import SITEMAP_SUFFIX, Offer
 from liverank.view.store import reaching_redis
 
 _SEED_CREDIT = 1.0
@@ -33,7 +33,7 @@ class Seeding:
         behind = {shard: count for shard, count in zip(shards, applied, strict=True) if count < position}
         for shard, seeds in by_shard(self._plan.seeds).items():
             if shard in behind:
-                await self._sow(shard, [url for url in seeds if self._plan.seeds[url] >= behind[shard]], behind[shard])
+                await self._sow([url for url in seeds if self._plan.seeds[url] >= behind[shard]], behind[shard])
         if empty := [shard for shard, count in behind.items() if not count]:
             async for pages in self._journal.noted(self._plan.number, empty):
                 await self._rest([url for url, _ in pages])
@@ -49,10 +49,10 @@ class Seeding:
         keys = self._frontier.keys
         await self._store.delete_matching(keys.of_all_crawls + "*", keys.is_of_earlier_crawl)
 
-    async def _sow(self, shard: int, seeds: list[str], applied: int) -> None:
+    async def _sow(self, seeds: list[str], applied: int) -> None:
         """A seed that is named again is fetched again."""
         if applied:
-            await run(self._store, "hasten", (Call(self._prefixes[shard], step) for step in steps(seeds)))
+            await self._frontier.hasten(seeds)
         else:
             await self._rest(seeds)
         await self._frontier.offer((Offer(url, 0, _SEED_CREDIT), Quota()) for url in seeds)
@@ -72,4 +72,6 @@ class Seeding:
         while cursor != 0:
             with reaching_redis():
                 cursor, found = await self._store.redis.hscan(prefix + "histories", cursor or 0, count=1000)
-            await marks.add(url.decode() for url in found)
+            urls = [url.decode() for url in found]
+            await marks.add(urls)
+            await self._frontier.hasten(url for url in urls if url.endswith(SITEMAP_SUFFIX))  # their lists are not kept

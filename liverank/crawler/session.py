@@ -13,11 +13,12 @@ from liverank.crawler.parsing import Fetched, Parsed, parse
 from liverank.crawler.plan import Plan
 from liverank.crawler.policy import Policy
 from liverank.crawler.priorities import Promoter
+from liverank.crawler.requester import Equipment
 from liverank.crawler.seeding import Seeding
 from liverank.crawler.sites import Sites
 from liverank.crawler.storing import Outlets, Storing
 from liverank.crawler.tasks import Lease, Task
-from liverank.crawler.turn import Equipment, Turn
+from liverank.crawler.turn import Turn
 
 _LOOK_INTERVAL_S = 0.25
 _QUEUE_BYTES = 64 * 2**20

@@ -16,6 +16,7 @@ from liverank.crawler.frontier import Finished, Frontier
 from liverank.crawler.journal import Journal
 from liverank.crawler.ledger import Ledger, pointed_at, pointer_of
 from liverank.crawler.marks import Marks
+from liverank.crawler.pace import redirect_wait_s
 from liverank.crawler.parsing import Parsed
 from liverank.crawler.plan import Plan
 from liverank.crawler.priorities import RankLookup, offers_of, sitemap_offers
@@ -58,7 +59,7 @@ class Storing:
         place_of = {item.task.url: place for item, place in zip(archived, places, strict=True)}
         await self._frontier.finish(
             [
-                _finished(item, versions.get(url, Version()), place_of.get(url), rank)
+                _finished(item, versions.get(url), place_of.get(url), rank)
                 for url, item, rank in zip(urls, batch, ranks, strict=True)
             ]
         )
@@ -102,11 +103,16 @@ class Storing:
 
     def _offers(self, item: Parsed, rank: float, depths: dict[str, int]) -> list[Offer]:
         url, _, history, _ = item.task
-        offers = sitemap_offers(item.sitemap, history.redirects + 1) if item.sitemap else []
-        if item.shown and url in depths:
+        offers: list[Offer] = []
+        if (depth := depths.get(url)) is None:  # Redis has been emptied meanwhile
+            return offers
+        if item.sitemap and (history.is_sitemap or depth == 0):
+            offers += sitemap_offers(item.sitemap, depth, history.redirects + 1)
+        if item.shown:
             passed = self._damping * rank if history.digest is None else 0  # it passes its rank once
-            offers += offers_of(url, item.shown, depths[url], history.redirects, passed)
-        return offers
+            offers += offers_of(url, item.shown, depth, history.redirects, passed)
+        wait_s = redirect_wait_s(item.result)
+        return [offer._replace(wait_s=wait_s) for offer in offers] if wait_s else offers
 
     async def _offer_again(self, versions: dict[str, Version]) -> None:
         depths, histories = await self._frontier.depths(versions), await self._frontier.histories(versions)
@@ -123,9 +129,13 @@ class Storing:
         await self._journal.note(self._plan.number, found)
 
 
-def _finished(item: Parsed, version: Version, place: Place | None, rank: float) -> Finished:
+def _finished(item: Parsed, known: Version | None, place: Place | None, rank: float) -> Finished:
+    version = known or Version()
     history, pause_s = after_visit(item.policy, item.task.history, item.result, item.digest, version, now_ms())
     history.pointer = pointer_of(item.task.url, version)
+    # A 304 is of no use for what is not kept: a sitemap's list, or links that one server of a cluster has lost.
+    if known is None or any(item.sitemap or ()):
+        history.etag = history.last_modified = None
     if item.shown:
         history.title, history.noindex, history.place = item.title or None, item.noindex, place
     return Finished(item.task, history, rank if pause_s else item.task.priority / 2, pause_s)

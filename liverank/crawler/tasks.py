@@ -9,6 +9,11 @@ from liverank.codec import Decoder, Record
 Outcome = Literal["new", "fetched", "redirected", "failed", "gone", "refused", "sitemap"]
 
 
+# Closes a sitemap's URL in the table. No request carries a fragment and no link keeps one, so a URL that is named as a
+# sitemap, or that one redirects to, can still be a page.
+SITEMAP_SUFFIX = "#sitemap"
+
+
 class Place(Record):
     """Where a record is in the archive."""
 
@@ -45,6 +50,7 @@ class Offer(NamedTuple):
     depth: int
     credit: float
     history: History | None = None
+    wait_s: float = 0  # until it is due, if it is new
 
 
 @dataclass(eq=False)

@@ -20,6 +20,11 @@ def absolute(base: str, reference: str) -> str | None:
     return url if url.startswith(("http://", "https://")) and len(url) <= MAX_NAME_LENGTH else None
 
 
+def origin_of(url: str) -> str:
+    """All that comes before the path of a canonical http or https URL."""
+    return url[: url.index("/", len("https://"))]
+
+
 _cached_absolute = lru_cache(maxsize=2**15)(absolute)
 
 

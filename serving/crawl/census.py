@@ -7,7 +7,7 @@ from liverank.crawler.keys import CrawlKeys, current_key, locate
 from liverank.crawler.ledger import pointed_at
 from liverank.crawler.plan import Plan
 from liverank.crawler.scripting import Call, run
-from liverank.crawler.tasks import History, decode_history
+from liverank.crawler.tasks import SITEMAP_SUFFIX, History, decode_history
 from liverank.events import iso_time
 from liverank.view.store import Store
 from serving.crawl.answers import ArchivePlace, Crawl, CrawledPage
@@ -50,8 +50,9 @@ async def read_page(store: Store, url: str) -> CrawledPage | None:
     if number is None:
         return None
     shard, host, _ = locate(url)
-    (found,) = await run(store, "entry", [Call(CrawlKeys(store.graph, int(number)).shards[shard], (host, url))])
-    depth, stored, queued, next_ms, scheduled, leased = found
+    prefix = CrawlKeys(store.graph, int(number)).shards[shard]
+    page, sitemap = await run(store, "entry", [Call(prefix, (host, name)) for name in (url, url + SITEMAP_SUFFIX)])
+    depth, stored, queued, next_ms, scheduled, leased = page if page[0] else sitemap
     if depth is None:
         return None
     history = decode_history(stored) if stored else History()

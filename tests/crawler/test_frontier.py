@@ -3,7 +3,7 @@
 import asyncio
 import random
 from contextlib import asynccontextmanager
-from itertools import count
+from itertools import count, groupby
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -14,15 +14,21 @@ from multidict import CIMultiDict
 from liverank.crawler import frontier as frontier_module
 from liverank.crawler.admission import Admission
 from liverank.crawler.archive import Archive
+from liverank.crawler.channel import Channel
 from liverank.crawler.checking import check_request
 from liverank.crawler.fetcher import Response
 from liverank.crawler.frontier import Finished, Frontier
 from liverank.crawler.keys import SHARDS, CrawlKeys
+from liverank.crawler.ledger import Ledger
+from liverank.crawler.marks import Marks
 from liverank.crawler.parsing import Fetched, parse
 from liverank.crawler.plan import Plan, Start
 from liverank.crawler.priorities import Promoter
+from liverank.crawler.requester import Equipment
+from liverank.crawler.sites import Sites
 from liverank.crawler.storing import Outlets, Storing
 from liverank.crawler.tasks import History, Lease, Offer, Task
+from liverank.crawler.turn import Turn
 from liverank.settings import Service
 from liverank.view.store import Store
 from liverank.web.domains import host_and_port
@@ -125,6 +131,107 @@ def test_a_held_host_goes_to_nobody_else_and_a_lost_lease_counts_for_nothing(ser
     assert (crawl.new, crawl.fetched, crawl.leased, crawl.waiting) == (2, 0, 1, 1)
 
 
+def storing_for(frontier, plan, folder, send=lambda _: asyncio.sleep(0)):
+    async def no_ranks(pages):
+        return [0] * len(pages)
+
+    journal = SimpleNamespace(note=lambda *_: asyncio.sleep(0))
+    return Storing(frontier, plan, Outlets(journal, Archive(str(folder), ""), send, no_ranks, 0.85))
+
+
+async def visit(frontier, plan, storing, pages):
+    """One turn at each host that may be asked, and the storing of it. `pages` has the bodies, which never change."""
+
+    async def get(url, conditions, *_, **__):
+        body = pages.get(url.partition("#")[0])
+        status = 404 if body is None else 304 if conditions else 200
+        return Response(status, "", CIMultiDict(ETag="same"), (), (body or "").encode(), 0)
+
+    fetched, slots = Channel(100, 2**20, Fetched.size), asyncio.Semaphore()
+    equipment = Equipment(plan, frontier, storing.admission, SimpleNamespace(get=get), Sites(), slots, fetched.put)
+    for _, tasks in groupby(await lease(frontier), lambda task: task.lease):
+        tasks = list(tasks)
+        await Turn(equipment, tasks[0].lease, "", plan.policy(tasks[0].url)).run(tasks)
+    await storing.store(parse(await fetched.take()))
+    while await storing.work_off_marks(EVERY_SHARD):
+        pass
+
+
+def test_the_sitemap_of_a_host_that_was_linked_to_is_as_deep_as_the_link(servers, tmp_path):
+    pages = {"http://b.test/robots.txt": "Sitemap: http://b.test/map", "http://b.test/map": "http://b.test/listed"}
+
+    async def run():
+        async with open_web(servers, delay=0) as (frontier, plan, admission):
+            await admission.offer([Offer("http://b.test/", 3, 0)])
+            for _ in range(2):
+                await visit(frontier, plan, storing_for(frontier, plan, tmp_path), pages)
+            return await frontier.depths(["http://b.test/listed"])
+
+    assert asyncio.run(run()) == {"http://b.test/listed": 4}
+
+
+def test_a_page_that_comes_nearer_while_it_is_due_passes_that_on(servers, tmp_path):
+    async def run():
+        async with open_web(servers, delay=0, max_depth=2) as (frontier, plan, admission):
+            storing, pages = storing_for(frontier, plan, tmp_path), {"http://b.test/": '<a href="/beyond">'}
+            for depth in (2, 1):
+                await frontier.hasten(["http://b.test/"])
+                await admission.offer([Offer("http://b.test/", depth, 0)])
+                await visit(frontier, plan, storing, pages)
+            return await frontier.depths(["http://b.test/beyond"])
+
+    assert asyncio.run(run()) == {"http://b.test/beyond": 2}
+
+
+def test_a_page_whose_links_redis_has_lost_is_read_again_though_it_has_not_changed(servers, tmp_path):
+    """One server of a cluster can lose the links while another keeps the validators."""
+    url = "http://b.test/"
+
+    async def run():
+        async with open_web(servers, delay=0, max_depth=1) as (frontier, plan, admission):
+            storing, pages = storing_for(frontier, plan, tmp_path), {url: '<a href="/kept">'}
+            await admission.offer([Offer(url, 1, 0)])
+            await visit(frontier, plan, storing, pages)
+            await frontier.store.delete_matching(frontier.keys.links + "*")
+            for _ in range(2):
+                await frontier.hasten([url])
+                await visit(frontier, plan, storing, pages)
+            return await Ledger(frontier).versions([url])
+
+    assert [link.target for version in asyncio.run(run()).values() for link in version.links] == [url + "kept"]
+
+
+def test_a_mark_that_is_made_again_outlives_all_who_read_the_first(servers):
+    """During a rebalance two workers can work off one shard's marks."""
+
+    async def run():
+        async with open_web(servers) as (frontier, _, _):
+            marks = Marks(frontier, "resend")
+            await marks.add(["http://a.test/"])
+            ((shard, read),) = (await marks.some(EVERY_SHARD)).items()
+            await marks.clear(shard, read)
+            await marks.add(["http://a.test/"])
+            await marks.clear(shard, read)
+            return list((await marks.some(EVERY_SHARD)).get(shard, ()))
+
+    assert asyncio.run(run()) == ["http://a.test/"]
+
+
+def test_a_host_that_changes_its_region_leaves_the_old_one(servers):
+    """Its rest is over while its lease is still on the books, as when more run out than one step takes back."""
+
+    async def run():
+        async with open_web(servers) as (frontier, _, admission):
+            await admission.offer([Offer("http://a.test/best", 1, 5)])
+            (task,) = await lease(frontier)
+            await frontier.store.redis.zrem(frontier.keys.shards[task.lease.shard] + "resting", "a.test")
+            await admission.offer([Offer("http://a.test/next", 1, 0)])
+            await frontier.release(task.lease, 3600, 1, "north", [])
+            return await lease(frontier)
+
+    assert asyncio.run(run()) == []
+
+
 def random_response(chance, urls):
     kind, headers = chance.choice(["page", "page", "canonical", "redirect", "redirect", 404, 404, 500]), CIMultiDict()
     body = "".join(f'<a href="{url}">' for url in chance.sample(urls, 3))
@@ -159,13 +266,9 @@ def test_the_events_sent_add_up_to_the_graph_that_is_recomputed_from_all_respons
             sent.pop(event["page"], None)
             sent.update({event["page"]: set(event["links"])} if event["type"] == "page" else {})
 
-    async def no_ranks(pages):
-        return [0] * len(pages)
-
     async def run():
         async with open_web(servers, profile=profile) as (frontier, plan, _):
-            journal = SimpleNamespace(note=lambda *_: asyncio.sleep(0))
-            storing = Storing(frontier, plan, Outlets(journal, Archive(str(tmp_path), ""), send, no_ranks, 0.85))
+            storing = storing_for(frontier, plan, tmp_path, send)
             for _ in range(30):
                 batch = []
                 for url in chance.sample(urls, chance.randint(1, 3)):

@@ -69,6 +69,45 @@ def test_a_crawl_with_no_options_is_polite_and_ends_with_the_best_pages(cluster)
     assert "Café" in record.content_stream().read().decode()
 
 
+def test_a_sitemap_that_leads_to_a_page_hides_nothing(cluster):
+    pages = {"/": html("/a"), "/a": html("/en"), "/sitemap.xml": redirect("/en"), "/en": html("/en/b")}
+    with Site(pages) as site:
+        order(cluster, site.url(), delay=0)
+        caught_up(cluster)
+    assert in_graph(cluster, site) == {"/", "/a", "/en", "/en/b"}
+    assert page(cluster, site.url("/sitemap.xml"))["outcome"] == "sitemap"
+
+
+def test_a_seed_may_redirect_to_a_sitemap(cluster):
+    with Site() as site:
+        site.pages = {"/map": redirect("/moved"), "/moved": text(site.url("/a")), "/a": html()}
+        order(cluster, site.url("/map"), delay=0)
+        caught_up(cluster)
+    assert in_graph(cluster, site) == {"/a"}
+
+
+def test_a_wider_quota_takes_up_what_only_a_sitemap_lists(cluster):
+    paths = ["/a", "/b", "/c"]
+    with Site(dict.fromkeys(["/", *paths], html())) as site:
+        site.pages["/sitemap.xml"] = text("\n".join(map(site.url, paths)))
+        order(cluster, site.url(), delay=0, max_pages=3)
+        assert caught_up(cluster)["fetched"] == 2
+        order(cluster, site.url(), delay=0)
+        eventually(lambda: caught_up(cluster)["fetched"] == 4)
+
+
+def test_a_redirect_is_not_followed_before_its_retry_after(cluster):
+    def later(target):
+        return reply(status=302, headers={"Location": target, "Retry-After": "0.3"})
+
+    with Site({"/to": html()}, name="localhost") as other, Site() as site:
+        site.pages = {"/robots.txt": later("/rules"), "/": later(other.url("/to"))}
+        order(cluster, site.url(), other.url(), delay=0, sitemaps=False)
+        caught_up(cluster)
+    assert site.requests("/rules")[0].time - site.requests("/robots.txt")[0].time >= 0.3
+    assert other.requests("/to")[0].time - site.requests("/")[0].time >= 0.3
+
+
 def test_a_misbehaving_site_breaks_no_limit(cluster, archive):
     def endless(path):
         kind, _, number = path[1:].partition("/")

@@ -8,13 +8,8 @@ for place, visit in ipairs(given) do
     call('HSET', key('histories'), url, ARGV[place + 1])
     call('HINCRBY', key('counts'), before, -1)
     call('HINCRBY', key('counts'), after, 1)
-    if pause > 0 then
-      call('ZADD', key('later'), now + pause, url)
-      call('HSET', key('priorities'), url, priority)
-    else
-      call('ZADD', queue(host), priority, url)
-      wake(host)
-    end
+    schedule(host, url, priority, pause)
+    if pause == 0 then wake(host) end
     close_if_done(host, lease)
   end
 end

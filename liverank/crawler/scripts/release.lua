@@ -8,8 +8,8 @@ end
 if call('HGET', key('holders'), host) == lease then
   call('HDEL', key('holders'), host)
   call('HSET', key('delays'), host, pace)
+  rest(host, now + pause) -- first, since it takes the host out of the lane that it has now
   if lane == '' then call('HDEL', key('lanes'), host) else call('HSET', key('lanes'), host, lane) end
-  rest(host, now + pause)
 elseif pause > 0 then
   -- The lease was lost, but the host has had a request all the same.
   rest(host, math.max(now + pause, tonumber(call('ZSCORE', key('resting'), host) or 0)))

@@ -4,7 +4,7 @@
 --   histories     hash        URL: what its visits showed
 --   queue:HOST    sorted set  the URLs that are due, by priority
 --   lease:NAME    hash        the URLs that a worker holds: their priorities
---   later         sorted set  the URLs that have been visited, by the time of the next visit
+--   later         sorted set  the URLs that are not due, by the time of the next visit
 --   priorities    hash        the priorities of those
 --   leases        sorted set  "HOST TOKEN", by the time when it runs out
 --   ready:LANE    sorted set  the hosts that may be asked now, by their best priority
@@ -20,6 +20,10 @@
 --   applied       string      how many orders the shard reflects
 --
 -- A URL is in exactly one of its host's queue, a lease and `later`. Times are by Redis's clock, which workers share.
+--
+-- Redis undoes nothing after an error, so no script may fail once it has written. A full Redis refuses only a script's
+-- first write. Keys are not declared, which a cluster allows since all have the prefix's hash tag. The prefix is no key,
+-- so while its slot moves, a script is turned away whole.
 
 local call, prefix, given = redis.call, KEYS[1], cjson.decode(ARGV[1])
 local clock = call('TIME')
@@ -39,6 +43,13 @@ local function wake(host)
   if call('ZSCORE', key('resting'), host) then return end
   local best = call('ZRANGE', queue(host), -1, -1, 'WITHSCORES')[2]
   if best then call('ZADD', ready(host), best, host) end
+end
+
+-- Puts a URL in the queue after `pause` milliseconds.
+local function schedule(host, url, priority, pause)
+  if pause == 0 then return call('ZADD', queue(host), priority, url) end
+  call('ZADD', key('later'), now + pause, url)
+  call('HSET', key('priorities'), url, priority)
 end
 
 local function requeue(url)
