@@ -129,8 +129,7 @@ class Partition:
     def _add_names(self, names: Names) -> None:
         known = len(self.names)
         self.names.add(names)
-        if len(self.names) > known:
-            self.links.add(self.names.all(known))
+        self.links.add(self.names.all(known))
 
     def _admit(self, block: ChangesBlock) -> Changes:
         changes = block.changes

@@ -24,7 +24,7 @@ class ClassArchive:
     @classmethod
     def within(cls, folder: Path, java: Path, java_version: str, classpath: str) -> Self:
         """Its name changes with all that would make Java refuse it."""
-        jars = [(jar, os.stat(jar).st_mtime) for jar in classpath.split(":")]
+        jars = [(jar, Path(jar).stat().st_mtime) for jar in classpath.split(":")]
         name = hashlib.sha256(repr((java_version, jars)).encode()).hexdigest()[:16]
         folder.mkdir(exist_ok=True)
         # It extends Java's own archive. A Java 17 that has none does not start when asked to write ours.
