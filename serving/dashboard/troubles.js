@@ -39,7 +39,7 @@ function absences(status) {
   const idle = Object.keys(LAYERS).filter((role) => !workersOf(status, role));
   const absence = (role) => {
     const { name, goesOn, stops } = LAYERS[role];
-    const meaning = idle.length === 1 ? `${goesOn}. ${stops}` : stops;
+    const meaning = `${idle.length === 1 ? goesOn : "No rank can change"}. ${stops}`;
     if (isOff(status, role)) return ["muted", `The ${name} is turned off.`, meaning];
     return [idle.length === 1 ? "warn" : "bad", `The ${name} is not running.`, `${meaning} until you start \`liverank ${role} worker\``];
   };
