@@ -1,6 +1,7 @@
 """The store when a lone Redis fails over behind one name, evicts, or is named with options meant for other programs."""
 
 import asyncio
+import socket
 from contextlib import suppress
 
 import pytest
@@ -64,9 +65,12 @@ def name(pair, do, monkeypatch):
     name.listener.close()
 
 
-def demote(server):
-    """It follows itself, so it gets no news and keeps its old keys."""
-    server.client.replicaof(LOOPBACK, server.port)
+@pytest.fixture(scope="module")
+def demote():
+    """Has a server follow a primary that is down, so that it gets no news and keeps its old keys."""
+    with socket.socket() as down:
+        down.bind((LOOPBACK, 0))
+        yield lambda server: server.client.replicaof(*down.getsockname())
 
 
 async def read_at_once(store, count):
@@ -79,7 +83,7 @@ def holding_their_ports(pair, store):
     return [{b"%d" % server.port} for server in pair]
 
 
-def test_a_demoted_server_is_left_though_it_keeps_its_connections(pair, name, open_store, do):
+def test_a_demoted_server_is_left_though_it_keeps_its_connections(pair, name, demote, open_store, do):
     store = open_store(name.url)
     old, new = holding_their_ports(pair, store)
     assert do(read_at_once(store, 3)) == old
@@ -102,7 +106,7 @@ def test_connections_to_the_old_server_go_once_one_has_reached_the_new(pair, nam
     assert do(read_at_once(store, 3)) == new
 
 
-def test_a_server_that_was_a_replica_meanwhile_is_another_instance(pair, name, open_store, do):
+def test_a_server_that_was_a_replica_meanwhile_is_another_instance(pair, name, demote, open_store, do):
     store, seen = open_store(name.url), set()
     for _ in range(3):
         do(read_at_once(store, 1))
