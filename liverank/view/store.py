@@ -146,12 +146,6 @@ class Store:
         return replies
 
 
-def fill(pipeline: Pipeline, key: str, fields: dict[Field, bytes], ttl_s: int) -> None:
-    """Writes a hash that goes by itself if its writer dies before putting it to use."""
-    for command in _filling(key, fields, ttl_s):
-        pipeline.execute_command(*command)
-
-
 def _filling(key: str, fields: dict[Field, bytes], ttl_s: int) -> Iterator[Command]:
     words = chain.from_iterable(fields.items())
     fitting = _BYTES_PER_COMMAND * len(fields) // (1 + sum(map(len, fields.values())))
@@ -172,4 +166,4 @@ def reaching_redis() -> Iterator[None]:
                 f"Redis has a certificate that cannot be trusted ({untrusted.verify_message.rstrip('.')}). It must "
                 "bear its host's name, and come from the authority in the URL's ssl_ca_certs or one of the system's"
             ) from None
-        raise UnavailableError(f"Redis is not usable: {str(error)[-200:]}") from error
+        raise UnavailableError(f"Redis is not usable: {error!s:.400}") from error

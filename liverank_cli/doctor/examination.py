@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, nullcontext
 
 from liverank.errors import LiverankError, RefusedError, UnavailableError
 from liverank.kafka.client import Kafka
@@ -16,24 +16,10 @@ from liverank_cli.doctor import topics, work
 from liverank_cli.doctor.findings import Finding, fault, ok
 from liverank_cli.doctor.machine import check_disk, check_passwords
 from liverank_cli.doctor.redis import check_redis
-from serving.kafka_link import KafkaLink
 from serving.reader import Reader
-from serving.status import read_status
+from serving.status import status_of
 
 _DEADLINE_S = 10.0
-
-
-class _OpenLink(KafkaLink):
-    """The usual link creates whatever topics are missing."""
-
-    def __init__(self, graph: KafkaGraph) -> None:
-        self._graph = self._only = graph
-
-    async def open(self) -> KafkaGraph:
-        return self._only
-
-    async def close(self) -> None:
-        pass
 
 
 async def examine(settings: Settings) -> list[Finding]:
@@ -96,7 +82,7 @@ def _no_graph(name: str, existing: list[str]) -> Finding:
 
 
 async def _examine_work(graph: KafkaGraph, store: Store, findings: list[Finding]) -> None:
-    status = await read_status(_OpenLink(graph), Reader(store))
+    status = await status_of(nullcontext(graph), Reader(store))
     if status.dead_letters is not None:  # or Kafka has not said who the workers are
         findings += work.judge_workers(status, graph.definition.partitions)
     findings += work.judge_ranks(status)
