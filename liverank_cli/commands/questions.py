@@ -23,7 +23,7 @@ def status(settings: Servers, json: Json = False) -> None:
     from serving.status import read_status
 
     found = with_backend(settings, lambda backend: read_status(backend.kafka, backend.reader))
-    if found.lag is None and found.pages is None:
+    if found.dead_letters is None and found.pages is None:  # neither Kafka nor Redis has answered
         raise UnavailableError("; ".join(found.problems))
     print_answer(json, found, status_text(found))
 
