@@ -12,7 +12,7 @@ from liverank_cli.rankings import Level
 if TYPE_CHECKING:
     from liverank.files.inputs import Options
 
-_LINK_FILES = "Edge lists, crawl exports, events, web archives or their folders"
+_LINK_FILES = "Edge lists, crawl exports, events, web archives, or folders of archives or part files"
 LinkFiles = Annotated[
     list[Path], typer.Argument(help=f"{_LINK_FILES}; - is standard input.", exists=True, allow_dash=True)
 ]
@@ -44,7 +44,7 @@ Position = Annotated[
     list[str] | None,
     option("position", "One position's weight, as in footer=0.05. Implies --position-weight.", metavar="NAME=WEIGHT"),
 ]
-Sheet = Annotated[str | None, option("sheet", "The sheet to read in a workbook.", metavar="NAME")]
+Sheet = Annotated[str | None, option("sheet", "The sheet to read in a workbook; * is all.", metavar="NAME")]
 
 
 def _reading(

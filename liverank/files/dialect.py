@@ -13,6 +13,7 @@ from liverank.files.source import FileError
 
 SPACES = " "
 COMMENT = r"[ \t]*[#%][#%=*-]*(?:(?:[ \t]|https?://)[^\n]*)?"
+FENCE = r"[ \t]*`{3,}[\w-]*[ \t]*"  # around a table that was copied from Markdown
 QUOTED = r'"(?:[^"]|"")*"'
 SAMPLE_LINES = 1_000
 MAX_TITLE_ROWS = 30

@@ -10,7 +10,7 @@ from liverank.files import clickstream
 from liverank.files.account import counted
 from liverank.files.cells import Cells, one_of
 from liverank.files.directions import Directions
-from liverank.files.edge_columns import check_ids_alike, pick_columns, unused_columns_note
+from liverank.files.edge_columns import check_ids, pick_columns, unused_columns_note
 from liverank.files.edge_header import EdgeSubject
 from liverank.files.links import Links, LinkTable
 from liverank.files.table import Table
@@ -46,7 +46,7 @@ class EdgeList(LinkTable):
         self._undirected_rows = 0
 
     def check_ends(self) -> None:
-        check_ids_alike(self.table, self.picks)
+        check_ids(self.table, self.picks)
 
     def links_in(self, cells: Cells) -> Links:
         rows = _above_total(cells, self.table)

@@ -1,10 +1,8 @@
-"""Which files a command names, and what each holds."""
+"""What a file holds, told by its start."""
 
 import re
-from pathlib import Path
 from typing import Literal
 
-from liverank.errors import InputError
 from liverank.files.access_log import LOOKS_LIKE_REQUEST
 from liverank.files.parquet import is_parquet
 from liverank.files.query_layout import headed_layout, is_list_of_queries
@@ -13,20 +11,8 @@ from liverank.files.web_graph import is_vertex_list
 
 Format = Literal["edges", "screaming-frog", "clickstream", "vertices", "events", "warc", "access-log", "queries"]
 
-_ARCHIVE_NAME = re.compile(r"\.(warc|wat)(\.gz|\.zst)?(\.open)?$", re.IGNORECASE)
 _JSON = re.compile(r'(?:(?:#|//|```)[^\n]*\n)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _LINES_TO_TRY = 10  # a log that was cut by size starts in the middle of a line
-
-
-def files_in(path: Path) -> list[Path]:
-    """A folder stands for the web archives anywhere under it."""
-    if str(path) == "-" or not path.is_dir():
-        return [path]
-    # Names that start with a dot are the companions that macOS writes, and unfinished copies.
-    found = sorted(file for file in path.rglob("[!.]*") if _ARCHIVE_NAME.search(file.name) and file.is_file())
-    if not found:
-        raise InputError(f"{path} is a folder with no .warc, .warc.gz or .wat.gz file; name other files one by one")
-    return found
 
 
 def recognise(source: Source, *, is_edge_list: bool) -> Format | None:

@@ -1,6 +1,6 @@
 """All the files of one command, each through the reader that its content calls for."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -14,11 +14,13 @@ from liverank.files.access_log import AccessLog
 from liverank.files.ahead import ahead
 from liverank.files.edges import Clickstream, Columns, EdgeList
 from liverank.files.event_lines import EventLines
-from liverank.files.formats import Format, files_in, recognise
+from liverank.files.folders import files_in
+from liverank.files.formats import Format, recognise
+from liverank.files.frame_table import FrameTable
 from liverank.files.links import Links, LinkTable
-from liverank.files.parquet import FrameTable
 from liverank.files.pending import Pending
 from liverank.files.positions import position_weights
+from liverank.files.query_layout import is_query_header
 from liverank.files.query_log import QueryLog
 from liverank.files.source import FileError, Source, display_name, named_errors, open_source
 from liverank.files.table import Table, table_in
@@ -89,7 +91,7 @@ class Inputs:
         for each in self._vertices_first():
             if isinstance(each, Path):
                 with open_source(each) as self._source:
-                    yield from self._read(display_name(each), self._source, takes_logs)
+                    yield from self._file(display_name(each), self._source, takes_logs)
             else:
                 with named_errors("the frame"):
                     yield from self._table("the frame", FrameTable(each.lazy()))
@@ -113,11 +115,20 @@ class Inputs:
 
         return sorted(self._inputs, key=is_later) if len(self._inputs) > 1 and not self.options.format else self._inputs
 
+    def _file(self, name: str, source: Source, takes_logs: bool) -> Iterator[Step]:
+        if not workbook.is_workbook(source.start):
+            yield from self._read(name, source, takes_logs)
+            return
+        advice = f"pass --sheet NAME, or --sheet '{workbook.ALL_SHEETS}' for all"
+        for sheet in workbook.sheets(source, self.options.sheet, self._is_header, advice):
+            with named_errors(part := f"{name}, sheet {sheet!r}"):
+                yield from self._read(part, source, takes_logs)
+
+    def _is_header(self, row: Sequence[str]) -> bool:
+        return self.options.columns.subject.is_header(row) or is_query_header(row)
+
     def _read(self, name: str, source: Source, takes_logs: bool) -> Iterator[Step]:
         options = self.options
-        if workbook.is_workbook(source.start):
-            with source.rewritten() as text:
-                self.accounts.append(f"{name}: {workbook.write_as_text(source.on_disk(), options.sheet, text)}")
         kind = options.format or recognise(source, is_edge_list=options.columns.are_chosen)
         if kind in _LOGS and not takes_logs:
             raise FileError(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from liverank.files.dialect import MAX_TITLE_ROWS, Dialect
@@ -38,7 +38,7 @@ class QueryLayout:
     unit = "line"
 
 
-def query_columns(names: list[str]) -> dict[str, int]:
+def query_columns(names: Sequence[str]) -> dict[str, int]:
     picks = {}
     for role, patterns in KNOWN_NAMES.items():
         found = (at for pattern in patterns for at, name in enumerate(names) if re.fullmatch(pattern, key(name)))
@@ -47,7 +47,7 @@ def query_columns(names: list[str]) -> dict[str, int]:
     return picks
 
 
-def is_query_header(names: list[str]) -> bool:
+def is_query_header(names: Sequence[str]) -> bool:
     """A word such as `search` may as well be a page, so it needs another known name beside it."""
     picks = query_columns(names)
     if "query" not in picks or names_both_ends(names):

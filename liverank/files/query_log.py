@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from liverank.files.account import counted, skipped_note
-from liverank.files.dialect import FIELDS, TEXT, Dialect, numbered_lines
+from liverank.files.dialect import FENCE, FIELDS, TEXT, Dialect, numbered_lines
 from liverank.files.foreign import refuse_binary
 from liverank.files.query_layout import layout_of
 from liverank.files.query_privacy import check_names_nobody
@@ -96,6 +96,7 @@ class QueryLog:
         self._rows += rows.height
         too_wide = FIELDS.list.slice(max(len(names), len(picks))).list.join("") != ""
         reasons: dict[str, pl.Expr] = {
+            "code fence": TEXT.str.contains(f"^{FENCE}$"),
             "repeated header": FIELDS.eq(names) if len(names) > 1 else pl.lit(False),
             "row with too few or too many fields|rows with too few or too many fields": (
                 pl.any_horizontal(pl.col(*picks).is_null()) | too_wide

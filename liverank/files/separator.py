@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from liverank.files.dialect import COMMENT, MAX_TITLE_ROWS, SAMPLE_LINES, SPACES, TEXT, Dialect, numbered_lines
+from liverank.files.dialect import COMMENT, FENCE, MAX_TITLE_ROWS, SAMPLE_LINES, SPACES, TEXT, Dialect, numbered_lines
 
 SEPARATORS = ("\t", ";", ",", "|")  # ties go to the first: names and decimals hold commas more often than tabs
 _SAMPLE_CHARACTERS = 2**18  # of a line
@@ -35,7 +35,9 @@ def detect_dialect(text: str, is_header: Callable[[Sequence[str]], bool], *, spa
 
 
 def _sample(text: str) -> list[str]:
-    lines = numbered_lines(text, 1).filter(~TEXT.str.contains(rf"^(?:{COMMENT}|\s*)$"))["text"].head(SAMPLE_LINES)
+    lines = (
+        numbered_lines(text, 1).filter(~TEXT.str.contains(rf"^(?:{COMMENT}|{FENCE}|\s*)$"))["text"].head(SAMPLE_LINES)
+    )
     lines = lines.str.head(_SAMPLE_CHARACTERS)
     unmarked = lines.filter(~lines.str.contains(r"^\s*[#%]"))
     return (unmarked if len(unmarked) else lines).to_list()

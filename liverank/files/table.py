@@ -3,8 +3,6 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,13 +11,14 @@ from liverank.arrays import Bytes
 from liverank.files.ahead import mapped_ahead
 from liverank.files.cells import Cells, FrameCells, ScannedCells
 from liverank.files.clickstream import is_raw_clickstream
-from liverank.files.dialect import FIELDS, SPACES, TEXT, Dialect
+from liverank.files.dialect import FENCE, FIELDS, SPACES, TEXT, Dialect
 from liverank.files.foreign import refuse_binary, refuse_foreign_text
+from liverank.files.frame_table import FrameTable
 from liverank.files.header import IS_MARKED, CommentRule, Subject, find_header, last_title_line, sample
-from liverank.files.parquet import FrameTable, is_parquet, parquet_table
+from liverank.files.parquet import is_parquet, parquet_table
 from liverank.files.scan import PADDING, Fields, key_of, scan
 from liverank.files.separator import declared_dialect, detect_dialect
-from liverank.files.source import FileError, Source, decoded, open_source
+from liverank.files.source import FileError, Source, decoded
 
 BLOCK_BYTES = 4 * 2**20
 BLOCK_ROWS = 100_000  # or so; short rows take more memory as changes than as text
@@ -122,6 +121,8 @@ class TextTable:
         if (wide := rows.filter(FIELDS.list.len() > MAX_COLUMNS)).height:
             raise FileError(f"line {wide['line'][0]} has more than {MAX_COLUMNS:,} fields")
         self._line = rows["line"][-1] + rows["text"][-1].count("\n") + 1
+        if "```" in text:
+            rows = self._skip(rows, TEXT.str.contains(f"^{FENCE}$"), "code fence")
         return self._skip(rows, self._dialect.is_blank(), "empty row")
 
     def _open_quote(self) -> FileError:
@@ -178,13 +179,6 @@ Table = TextTable | FrameTable
 
 def table_in(source: Source, subject: Subject) -> Table:
     if is_parquet(source.start):
-        return parquet_table(source.on_disk())
+        return parquet_table(source.on_disk(), subject)
     refuse_binary(source.start)
     return TextTable(source, subject)
-
-
-@contextmanager
-def open_table(path: Path, subject: Subject) -> Iterator[Table]:
-    """Opens a table of any supported format. A FileError raised inside gets the file's name."""
-    with open_source(path) as source:
-        yield table_in(source, subject)

@@ -10,7 +10,8 @@ from liverank.limits import MAX_NAME_LENGTH, MAX_WEIGHT
 
 WEIGHT = pl.col("weight")
 TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
-_ERROR_CELLS = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"]
+UNCALCULATED, ERROR_OR_BLANK = "#UNCALCULATED!", "#N/A or blank"  # as cells of a workbook are marked
+_ERROR_CELLS = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", ERROR_OR_BLANK]
 # Thousands that no decimal could be taken for: set off by spaces, by two marks, or by one before the other kind.
 _GROUPED = {
     r"\s": r"^\d{1,3}(?:\s\d{3})+(?:[.,]\d+)?$",
@@ -31,6 +32,7 @@ class Layout(Protocol):
 def check_names(batch: pl.DataFrame, role: str, table: Layout) -> None:
     names, name = batch[role], pl.col(role)
     if table.separator and names.str.starts_with("#").any():
+        _check_calculated(batch, role, table)
         _refuse(batch, table, role, name.is_in(_ERROR_CELLS), f"has a spreadsheet's error, {{}}, as its {role}")
     sizes = names.str.len_bytes().to_numpy()  # NaN for null
     if ((sizes > 0) & (sizes <= MAX_NAME_LENGTH)).all() and not names.str.contains(f"[\n{UNREADABLE}]").any():
@@ -53,6 +55,7 @@ def parse_weights(batch: pl.DataFrame, table: Layout) -> pl.DataFrame:
     _check_thousands(batch, table)
     batch = batch.with_columns(number=_number(WEIGHT))
     if batch["number"].has_nulls():
+        _check_calculated(batch, "weight", table)
         plain = (
             pl.when(WEIGHT.str.contains(form)).then(WEIGHT.str.replace_all(mark, "")) for mark, form in _GROUPED.items()
         )
@@ -60,6 +63,11 @@ def parse_weights(batch: pl.DataFrame, table: Layout) -> pl.DataFrame:
     valid = pl.col("number").is_between(0, MAX_WEIGHT).fill_null(False)
     _refuse(batch, table, "weight", ~valid, f"has the weight {{}}, which is not a number from 0 to {MAX_WEIGHT:g}")
     return batch.with_columns(weight=pl.col("number").abs()).drop("number")  # abs: -0 is 0
+
+
+def _check_calculated(batch: pl.DataFrame, role: str, table: Layout) -> None:
+    problem = f"has a formula with no result as its {role}; recalculate the workbook in a spreadsheet, and save it"
+    _refuse(batch, table, role, pl.col(role) == UNCALCULATED, problem)
 
 
 def _number(text: pl.Expr) -> pl.Expr:

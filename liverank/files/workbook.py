@@ -1,87 +1,81 @@
-"""A spreadsheet as CSV text, so that it meets the same rules for titles, headers and values as any other table."""
+"""Which sheets of a workbook to read. Each becomes text in turn, so that it meets the same rules as any other table."""
 
 import re
 import zipfile
-from collections.abc import Iterator
-from pathlib import Path
-from typing import IO, Literal
-
-import polars as pl
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
+from typing import TYPE_CHECKING, NamedTuple
 
 from liverank.files.dialect import MAX_TITLE_ROWS
-from liverank.files.edge_header import names_both_ends
-from liverank.files.query_layout import is_query_header
-from liverank.files.source import FileError
+from liverank.files.sheet_text import cells_of, sheet_text, with_errors_as_text
+from liverank.files.source import FileError, Source
 
-_MAY_BE_ROUNDED = r"^-?(?:0|\d+\.\d+)$"
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+ALL_SHEETS = "*"  # no sheet's name can hold it
+FULL_SHEET_ROWS = 65_000  # nearly all that an .xls sheet holds
+
+IsHeader = Callable[[Sequence[str]], bool]
+
+
+class _Sheet(NamedTuple):
+    name: str
+    series: tuple[str, int]  # its name without numbers, and its width
+    height: int
+    header: tuple[str, ...] | None
 
 
 def is_workbook(start: bytes) -> bool:
     return start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def write_as_text(path: Path, wanted: str | None, file: IO[bytes]) -> str:
-    """Writes the sheet that is wanted, or else those that hold links. Returns a remark that names them."""
+def sheets(source: Source, wanted: str | None, is_header: IsHeader, advice: str) -> Iterator[str]:
+    """Makes each chosen sheet the content of `source`, and yields its name. `advice` says how to choose."""
     import fastexcel  # few commands need it
 
     try:
-        book = fastexcel.read_excel(path.read_bytes())
-
-        def load(name: str, rows: int | None = None, dtypes: Literal["string", "float"] = "string") -> pl.DataFrame:
-            return book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes=dtypes).to_polars()
-
-        if wanted is None:
-            names = _sheets_of_links({name: top for name in book.sheet_names if len(top := load(name, MAX_TITLE_ROWS))})
-        elif not (names := [name for name in book.sheet_names if name.casefold() == wanted.casefold()]):
-            raise FileError(f"--sheet {wanted}: there is no such sheet among {_listed(book.sheet_names)}")
-        for name in names:
-            sheet = load(name).select(pl.all().str.strip_chars().replace("", None))
-            if any(column.str.contains(_MAY_BE_ROUNDED).any() for column in sheet):
-                sheet = pl.DataFrame(list(map(_unrounded, sheet, load(name, dtypes="float"))))
-            if _has_error_cells(path):
-                sheet = _with_gaps_marked(sheet)
-            file.write(sheet.write_csv(include_header=False, separator="\t").encode())
-    except fastexcel.FastExcelError as error:
+        stored = source.stream.read()
+        xlsx = with_errors_as_text(stored) if zipfile.is_zipfile(BytesIO(stored)) else None
+        book = fastexcel.read_excel(xlsx or stored)
+        for name in _named(book, wanted) if wanted else _chosen(_filled(book, is_header), advice):
+            with source.rewritten() as file:
+                file.write(sheet_text(book, name, shows_errors=xlsx is not None).encode())
+            yield name
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         cause = str(error).splitlines()[0]
-        raise FileError(f"this looks like an Excel workbook or a zip archive, but is no workbook ({cause})") from error
-    return f"read the {'sheet' if len(names) == 1 else 'sheets'} {_listed(names)}"
+        raise FileError(f"this looks like an Excel workbook, but is damaged or a plain zip file ({cause})") from error
 
 
-def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
-    """fastexcel writes a number as text with nine decimals, which would turn a small weight into 0."""
-    is_right = (texts.cast(pl.Float64, strict=False) == numbers).fill_null(True) | ~texts.str.contains(_MAY_BE_ROUNDED)
-    return texts.zip_with(is_right.fill_null(True), numbers.cast(pl.String))
+def _named(book: "ExcelReader", wanted: str) -> list[str]:
+    if wanted == ALL_SHEETS:
+        return [sheet.name for sheet in _filled(book, lambda _: False)]
+    if names := [name for name in book.sheet_names if name.casefold() == wanted.casefold()]:
+        return names
+    raise FileError(f"--sheet {wanted}: there is no such sheet among {_listed(book.sheet_names)}")
 
 
-def _has_error_cells(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as book:
-        return any(b' t="e"' in book.read(name) for name in book.namelist() if name.startswith("xl/worksheets/"))
+def _filled(book: "ExcelReader", is_header: IsHeader) -> list[_Sheet]:
+    found = []
+    for name in book.sheet_names:
+        if (top := cells_of(book, name, "string", MAX_TITLE_ROWS)).height and top.visible == "visible":
+            header = next(filter(is_header, top.to_polars().fill_null("").rows()), None)
+            found.append(_Sheet(name, (re.sub(r"[\W\d_]+", "", name), top.width), top.total_height, header))
+    if not found:
+        raise FileError("this workbook has no visible sheet with content")
+    return found
 
 
-def _with_gaps_marked(sheet: pl.DataFrame) -> pl.DataFrame:
-    """fastexcel reads an error such as #N/A as a blank, which as a weight would pass for 1."""
-    is_row = pl.sum_horizontal(pl.all().is_not_null()) > 1
-    numeric = [column.name for column in sheet if 2 * column.cast(pl.Float64, strict=False).count() >= column.count()]
-    is_gap = pl.col(numeric).is_null() & pl.col(numeric).forward_fill().is_not_null() & is_row
-    return sheet.with_columns(pl.when(~is_gap).then(pl.col(numeric)).otherwise(pl.lit("#N/A or blank")).name.keep())
-
-
-def _sheets_of_links(tops: dict[str, pl.DataFrame]) -> list[str]:
-    """A table that outgrows one sheet goes on in the next, under the same header."""
-    headed = {name: header for name, top in tops.items() if (header := next(_headers(top), None))}
-    if len(tops) < 2:
-        return list(tops)
-    if len(set(headed.values())) == 1 and len({re.sub(r"[\W\d_]+", "", name) for name in headed}) == 1:
-        return list(headed)
-    raise FileError(f"cannot tell which of the sheets {_listed(list(headed or tops))} to read; pass --sheet NAME")
-
-
-def _headers(top: pl.DataFrame) -> Iterator[tuple[str, ...]]:
-    for row in top.fill_null("").rows():
-        if names_both_ends(row) or is_query_header(list(row)):
-            yield row
+def _chosen(filled: list[_Sheet], advice: str) -> list[str]:
+    """A table goes on in the next sheet when one is full. Otherwise `2023` and `2024` may well be two versions."""
+    series = {sheet.series for sheet in filled if sheet.header}
+    likely = [sheet for sheet in filled if sheet.series in series] or filled
+    *earlier, last = likely
+    are_alike = all(sheet.header and (sheet.series, sheet.header) == (last.series, last.header) for sheet in earlier)
+    names = [sheet.name for sheet in likely]
+    if not are_alike or any(sheet.height < max(FULL_SHEET_ROWS, last.height) for sheet in earlier):
+        raise FileError(f"cannot tell which of the sheets {_listed(names)} to read; {advice}")
+    return names
 
 
 def _listed(names: list[str]) -> str:

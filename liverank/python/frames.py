@@ -9,11 +9,10 @@ import polars as pl
 from liverank.errors import InputError
 from liverank.files import screaming_frog
 from liverank.files.edge_header import known_columns
-from liverank.files.parquet import FrameTable
+from liverank.files.frame_table import SAMPLE_ROWS, FrameTable
 from liverank.python.series import as_series, is_instance
 
 ROLES = ("source", "target", "weight")
-_SAMPLE_ROWS = 100
 
 
 def is_frame(value: object) -> bool:
@@ -22,7 +21,7 @@ def is_frame(value: object) -> bool:
 
 def is_export(frame: Any) -> bool:
     """Converts only the columns that tell, since the others may hold anything."""
-    labels, top = _labels(frame), frame.head(_SAMPLE_ROWS)
+    labels, top = _labels(frame), frame.head(SAMPLE_ROWS)
     _check_distinct(labels)
     telling = [labels[at] for at in screaming_frog.export_columns(list(map(str, labels))).values()]
     top = top.select(telling) if isinstance(top, pl.LazyFrame) else top[telling]

@@ -1,9 +1,7 @@
 """`liverank.rank`: tells what it was given, and sends that the quickest way to the solver."""
 
-import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Real
 from os import PathLike
 from pathlib import Path
 from types import EllipsisType
@@ -24,10 +22,9 @@ from liverank.python.networks import Network, matrix_links
 from liverank.python.numbered import Numbered, rank_numbered
 from liverank.python.plain import plain_links
 from liverank.python.ranks import Ranks
+from liverank.python.seeds import Seeds, seed_weights
 from liverank.python.series import is_arrow, is_instance
 from liverank.web.profiles import Profile
-
-Seeds = Iterable[Hashable] | Mapping[Any, float] | PathLike[str]
 
 
 class _Solving(NamedTuple):
@@ -79,7 +76,7 @@ def rank(
     """
     if iterations is not None and iterations < 0:
         raise InputError(f"iterations must be 0 or more, not {iterations}")
-    solving = _Solving(damping, _seed_weights(seeds), tolerance, iterations)
+    solving = _Solving(damping, seed_weights(seeds), tolerance, iterations)
     _check_choices(level=(level, Level), profile=(profile, Profile), format=(format, Format))
     positions = position_weight if isinstance(position_weight, Mapping) else {} if position_weight else None
     options = Options(profile=profile, format=format, level=level, positions=positions, sheet=sheet)
@@ -141,19 +138,3 @@ def _frame(links: Any, targets: Any, chosen: Mapping[str, Any]) -> pl.DataFrame:
     if "weight" in chosen:
         columns[2:] = [] if chosen["weight"] is None else [chosen["weight"]]
     return frames.from_columns(*columns)
-
-
-def _seed_weights(seeds: Any) -> dict[Any, float]:
-    if seeds is None:
-        return {}
-    if isinstance(seeds, PathLike):
-        return gather_seeds((), Path(seeds))
-    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
-        raise InputError(f"seeds must be a list of pages, a mapping to weights or a Path, not {seeds!r:.60}")
-    weights = dict(seeds) if isinstance(seeds, Mapping) else dict.fromkeys(seeds, 1.0)
-    for page, weight in weights.items():
-        if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
-            raise InputError(f"the seed {page!r} has the weight {weight!r}, which is not a number from 0 up")
-    if not any(weights.values()):
-        raise InputError("there is no seed with a weight above 0")
-    return {page: float(weight) for page, weight in weights.items()}

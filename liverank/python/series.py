@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from liverank.errors import InputError
-
-_EXACT_BITS = {pl.Float32: 24, pl.Float64: 53}
+from liverank.files.frame_table import holds_whole_floats
 
 
 def is_instance(value: object, module: str, kind: str) -> bool:
@@ -38,7 +37,7 @@ def as_series(values: Any, name: str) -> pl.Series:
         column = pl.Series(values)
     else:
         column = _from_objects(values.tolist() if hasattr(values, "tolist") else list(values))
-    return _whole(column)
+    return column.cast(pl.Int64) if holds_whole_floats(column.to_frame("values").lazy()) else column
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -94,11 +93,3 @@ def _number(value: Decimal) -> int | float:
 
 def _is_gap(value: object) -> bool:
     return value is None or (isinstance(value, float | np.floating) and value != value)
-
-
-def _whole(column: pl.Series) -> pl.Series:
-    """Ids become floats when they share an array with weights, or a column with a gap."""
-    bits = _EXACT_BITS.get(column.dtype.base_type())  # type: ignore[arg-type]
-    if bits and ((column == column.floor()) & (column.abs() < 2**bits)).all():
-        return column.cast(pl.Int64)
-    return column

@@ -1,19 +1,18 @@
 """Each format that is more than an edge list, as it is recognised by its content."""
 
 import gzip
-import io
 import json
 
 import polars as pl
 import pytest
-import xlsxwriter
 
 from liverank.errors import InputError
-from liverank.files import survey, table
+from liverank.files import survey, table, workbook
 from liverank.files.inputs import Inputs, Options
 from liverank.graph.model import Model
 from liverank.offline import rank_batches
 from tests.files.reading import read_links, read_rows
+from tests.files.writing import as_workbook
 
 S = "https://s.test"
 EXPORT = [
@@ -57,16 +56,6 @@ def as_csv(rows, **options):
     return pl.DataFrame(rows, orient="row").write_csv(include_header=False, **options)
 
 
-def as_workbook(**sheets):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"strings_to_urls": False}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number, 0, row)
-    return file.getvalue()
-
-
 def graph(*paths, **flags):
     rows, _ = read_rows(*paths, **flags)
     return {(source.removeprefix(S), target.removeprefix(S)): weight for source, target, weight in rows}
@@ -84,7 +73,7 @@ EXPORTS = {
     "french": IN_FRENCH,
     "french from Windows": IN_FRENCH.replace("quoted", "cité").encode("cp1252"),
     "utf-16": as_csv(EXPORT, separator="\t").encode("utf-16"),
-    "workbook": as_workbook(notes=[["Crawled in May"]], links1=EXPORT[:9], links2=[EXPORT[0], *EXPORT[9:]]),
+    "workbook": as_workbook(notes=[["Crawled in May"]], links1=EXPORT[:10], links2=[EXPORT[0], *EXPORT[10:]]),
 }
 
 
@@ -93,6 +82,7 @@ EXPORTS = {
 def test_an_export_is_folded_by_default(write, monkeypatch, kind, head_bytes):
     monkeypatch.setattr(table, "HEAD_BYTES", head_bytes)
     monkeypatch.setattr(survey, "BATCH_ROWS", 3)
+    monkeypatch.setattr(workbook, "FULL_SHEET_ROWS", 10)
     assert graph(write(EXPORTS[kind])) == SITE
     assert graph(write(EXPORTS[kind]), positions={}) == BY_POSITION
 
@@ -133,32 +123,6 @@ def test_other_profiles_of_an_export_and_its_account(write):
 def test_bad_exports_are_refused(write, text, flags, message):
     with pytest.raises(InputError, match=message):
         read_rows(write(text), **flags)
-
-
-def test_a_workbook_keeps_names_and_numbers(write):
-    rows = [["Links of May"], [], ["From", "To", "Weight"], ["007", 7, 0.1 + 0.2], [123456789012345, "NA", 1e-12]]
-    assert read_links(write(as_workbook(a=rows))) == [
-        ("007", "7", pytest.approx(0.3, rel=1e-14)),
-        ("123456789012345", "NA", 1e-12),
-    ]
-
-
-def test_an_error_cell_is_no_weight(write):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
-        (sheet := book.add_worksheet()).write_row(0, 0, ["from", "to", "weight"])
-        sheet.write_row(1, 0, ["a", "b", 2])
-        sheet.write_row(2, 0, ["b", "c"])
-        sheet.write_formula(2, 2, "=1/0", None, "#DIV/0!")
-    with pytest.raises(InputError, match="line 3 has the weight '#N/A"):
-        read_links(write(file.getvalue()))
-
-
-def test_sheets_that_could_each_be_meant_are_refused(write):
-    path = write(as_workbook(before=[["from", "to"], ["a", "b"]], after=[["from", "to"], ["b", "c"]]))
-    with pytest.raises(InputError, match="'before', 'after' to read; pass --sheet"):
-        read_links(path)
-    assert read_links(path, sheet="After") == [("b", "c")]
 
 
 CLICKS = [

@@ -20,6 +20,11 @@ from liverank.files.seeds import read_seeds
         ),
         ("page,3\na,1\n", {"page": 3, "a": 1}),
         ("a,1\na,3\n", {"a": 3}),
+        ("```csv\npage,weight\na,2\n```\n", {"a": 2}),
+        ("```\na\nb\n```\n", {"a": 1, "b": 1}),
+        ("Address\nhttp://a.test/\n", {"http://a.test/": 1}),
+        ("b.test\nhttp://a.test/\n", {"b.test": 1, "http://a.test/": 1}),
+        ("page\nhome\nhttp://a.test/\n", {"home": 1, "http://a.test/": 1}),
     ],
 )
 def test_seeds(write, text, seeds):
@@ -34,6 +39,7 @@ def test_seeds(write, text, seeds):
         ("a,heavy\nb,2\n", "line 1 has the weight 'heavy'"),
         ("page,weight\n,2\n", "line 2 has an empty page"),
         ("a 2\nb 3\n", "line 1 could be a name, or a name and a weight"),
+        ("Trusted pages\n\nurl\nhttp://a.test/\n", "line 1 could be a title or a header"),
         ("a,b,1\n", "more than two columns"),
     ],
 )

@@ -4,21 +4,15 @@ import sys
 from pathlib import Path
 
 import cramjam
-import polars as pl
 import pytest
 
 from liverank.errors import InputError
-from liverank.files import parquet
+from liverank.files import frame_table
 from tests.files.reading import read_links
+from tests.files.writing import as_parquet
 
 TEXT = "source,target\nä,b\nb,c\n"
 LINKS = [("ä", "b"), ("b", "c")]
-
-
-def as_parquet(**columns) -> bytes:
-    file = io.BytesIO()
-    pl.DataFrame(columns).write_parquet(file)
-    return file.getvalue()
 
 
 def zstd(text: str) -> bytes:
@@ -72,13 +66,15 @@ def test_parquet_integers_are_exact(read):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"source": [1.0], "target": [2.0]}, "'source' holds Float64"),
+        ({"source": [1.5], "target": [2.0]}, "'source' holds Float64"),
+        ({"source": [1.0], "target": [2.0**53]}, "'target' holds Float64"),
+        ({"source": [b"a", b"b", b"\xff"], "target": ["b", "c", "d"]}, "row 3 is not valid UTF-8"),
         ({"source": ["a", "b", None], "target": ["b", "c", "d"]}, "row 3 has an empty source"),
         ({"source": ["a"], "target": ["b"], "weight": [float("nan")]}, "row 1 has the weight 'NaN'"),
         ({"source": ["a"]}, "--source and --target"),
     ],
 )
 def test_bad_parquet_is_refused(read, monkeypatch, columns, message):
-    monkeypatch.setattr(parquet, "BATCH_ROWS", 2)
+    monkeypatch.setattr(frame_table, "BATCH_ROWS", 2)
     with pytest.raises(InputError, match=message):
         read(as_parquet(**columns))

@@ -24,6 +24,10 @@ def test_an_edge_list_with_a_title_and_a_total(write, monkeypatch, head_bytes):
     assert "1 title row" in account and "1 total row" in account
 
 
+def test_code_fences_are_skipped(read):
+    assert read("```text\n1 2\n2 3\n```\n") == [("1", "2"), ("2", "3")]
+
+
 def test_a_page_may_be_called_total(read):
     assert read("from,to\na,b\nTotal,a\n") == [("a", "b"), ("Total", "a")]
     assert read("from,to\nTotal,\n") == []
@@ -36,6 +40,7 @@ def test_a_page_may_be_called_total(read):
         ("ann bob\nbob,cat\ncat,bob\n", "line 1 has too few fields"),
         ("from,to\na,b\nb,#N/A\n", "line 3 has a spreadsheet's error, '#N/A', as its target"),
         ("from,to\n#REF!,b\n", "line 2 has a spreadsheet's error, '#REF!', as its source"),
+        ("from,to\n1,2\n2,1.23457E+18\n", "line 3 has '1.23457E.18', an id that a spreadsheet has rounded"),
         ("from,to\n1,2.0\n2,1.0\n", "line 2 has '1' and '2.0'"),
         ("Source,Target,Type\na,b,Undirected\nb,c,Both\n", "line 3 has the type 'Both'"),
         ("Source,Target,Type\na,b,Directed\nb,c,Both\n", "line 3 has the type 'Both'"),
@@ -43,7 +48,7 @@ def test_a_page_may_be_called_total(read):
         ("Source,Target,Type,Id,Label\na,b,Ungerichtet,0,\n", "line 2 has the type 'Ungerichtet'"),
         ("from,to,type\n" + "a,b,cites\n" * 1001 + "b,c,undirected\n", "line 1003 has the type 'undirected'"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_refusals(read, text, message):
     with pytest.raises(InputError, match=message):

@@ -204,3 +204,11 @@ def test_hosts_from_rows():
     rows = [("http://a.test/1", "http://b.test/"), ("http://a.test/2", "http://a.test/1"), ("http://c.test/", "x")]
     expected = Replay([link("a.test", "b.test"), {"type": "page", "page": "c.test"}], seeds={"a.test": 1}).ranks()
     check(liverank.rank(rows, level="host", seeds=["http://a.test/1"]), expected)
+
+
+def test_seeds_as_a_series_of_weights_or_of_pages():
+    links = pd.DataFrame({"source": [1, 2, 3, 3], "target": [2, 3, 1, 2]})
+    assert liverank.rank(links, seeds=links["target"].value_counts()) == liverank.rank(links, seeds={2: 2, 3: 1, 1: 1})
+    assert liverank.rank(links, seeds=links["source"][2:]) == liverank.rank(links, seeds=[3])
+    with pytest.raises(liverank.InputError, match="seeds must be"):
+        liverank.rank(links, seeds=pd.DataFrame([[3, 1.0]], columns=[1, 2]))
