@@ -15,7 +15,8 @@ from batch.side_jobs import SideJobs
 from batch.starter import Starter
 from batch.vitals import Vitals
 from liverank.errors import UnavailableError
-from liverank.kafka.client import LONG_POLL_MS, Kafka
+from liverank.kafka.client import LONG_POLL_MS, NO_POLL_LIMIT_MS, Kafka
+from liverank.kafka.consumer import check_membership
 from liverank.kafka.graphs import KafkaGraph, open_graph
 from liverank.kafka.runs import Failed, Runs, read_runs, record_run
 from liverank.memory import give_back_memory
@@ -26,7 +27,6 @@ from liverank.view.store import Store
 log = logging.getLogger(__name__)
 
 _LOOK_INTERVAL_MS = 1000
-_NO_LIMIT_MS = 2**31 - 1  # the shuffle is read only during a run, and heartbeats show that the worker lives
 
 
 class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -42,7 +42,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             group_id=graph.topics.batch_group,
             partition_assignment_strategy=[self._assignor],
             auto_offset_reset="latest",  # each attempt says where it starts
-            max_poll_interval_ms=_NO_LIMIT_MS,
+            max_poll_interval_ms=NO_POLL_LIMIT_MS,  # the shuffle is read only during a run
         )
 
     async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
@@ -69,6 +69,7 @@ class Worker(ConsumerRebalanceListener):  # type: ignore[misc]
             await closing.enter_async_context(Vitals(graph, self._store, self._consumer, runs).shown())
             while not building.done():
                 pulse("runs")
+                check_membership(self._consumer)
                 await self._follow(runs_consumer, runs)
                 await graph.check_if_due()
                 self._join(runs)

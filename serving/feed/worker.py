@@ -12,7 +12,8 @@ from functools import partial
 from aiokafka import AIOKafkaProducer
 
 from liverank.errors import UnavailableError
-from liverank.kafka.client import Kafka
+from liverank.kafka.client import NO_POLL_LIMIT_MS, Kafka
+from liverank.kafka.consumer import check_membership
 from liverank.kafka.graphs import KafkaGraph, open_graph
 from liverank.monitoring.health import pulse, watched
 from liverank.monitoring.readings import probe_member
@@ -30,7 +31,6 @@ _REST_PER_WORK = 3  # a large graph is compared less often, and not all the time
 # During a bulk load every value is on its way somewhere, and writing it would be wasted.
 _LOOSE_BOUND = 0.05
 _LONGEST_HOLD_S = 30.0
-_NO_LIMIT_MS = 2**31 - 1  # the group only shares out partitions, and is never polled
 
 
 class Feed:
@@ -43,14 +43,17 @@ class Feed:
 
     async def run(self, interval_s: float) -> None:
         topic, topic_id = feed_topic(self._graph), await create_feed_topic(self._graph)
-        group = self._graph.kafka.consumer(
-            group_id=self._graph.topics.prefix + "feed", auto_offset_reset="latest", max_poll_interval_ms=_NO_LIMIT_MS
+        group = self._graph.kafka.consumer(  # it only shares out the partitions
+            group_id=self._graph.topics.prefix + "feed",
+            auto_offset_reset="latest",
+            max_poll_interval_ms=NO_POLL_LIMIT_MS,
         )
         group.subscribe([topic])
         async with group, AsyncExitStack() as closing:
             closing.enter_context(watched(partial(probe_member, self._graph, group, self._reader.store)))
             while True:
                 started = time.process_time()
+                check_membership(group)
                 await check_feed_topic(self._graph, topic_id)
                 group.pause(*group.assignment())
                 await self._catch_up(topic, sorted(place.partition for place in group.assignment()))
