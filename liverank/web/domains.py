@@ -12,9 +12,6 @@ def host_and_port(url: str) -> str:
     return url.split("/", 3)[2].rpartition("@")[2]
 
 
-host_of = host_and_port
-
-
 def bare_host(host: str) -> str:
     """Without a port, and without the dot that may close a name."""
     return host.partition("]")[0] + "]" if host.startswith("[") else host.partition(":")[0].lower().rstrip(".")
