@@ -6,6 +6,8 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
+from aiokafka.errors import KafkaConnectionError
+
 from liverank import metrics
 from liverank.crawler.archive import Archive
 from liverank.crawler.crew import list_workers
@@ -49,7 +51,7 @@ async def run_worker(
                     outlets = Outlets(Journal(graph), archive, send, ranks, graph.definition.model.damping)
                     with watched(partial(_probe, outlets.journal, store)):
                         await Worker(store, outlets, fetcher, sites, region, concurrency).run()
-            except* UnavailableError as errors:
+            except* (UnavailableError, KafkaConnectionError) as errors:  # the second is from a consumer that starts
                 log.warning("starting again in %d s: %s", _RETRY_S, _first(errors))
             await asyncio.sleep(_RETRY_S)
 

@@ -37,7 +37,8 @@ class Robots:
         self._literal_rules = Protego.parse(_literal(quote(rules, safe=printable)))
 
     def allows(self, url: str) -> bool:
-        return self._rules.can_fetch(url, self._name) and self._literal_rules.can_fetch(_literal(url), self._name)
+        readings = (self._rules, url), (self._literal_rules, _literal(url))
+        return all(rules.can_fetch(text, self._name) for rules, text in readings)
 
 
 def _with_whole_name(line: str, name: str) -> str:

@@ -10,11 +10,13 @@ import msgspec
 from redis.exceptions import NoScriptError
 
 from liverank.view.client import checked
+from liverank.view.connections import Command
 from liverank.view.store import Store, reaching_redis
 
 Item = TypeVar("Item")
 
 _ITEMS_PER_STEP = 2000  # Redis serves nobody else during a script
+_BYTES_PER_TRIP = 2**20  # a round trip has one deadline however large it is
 
 
 class Call(NamedTuple):
@@ -31,9 +33,19 @@ def _script(name: str) -> tuple[str, str]:
 
 
 async def run(store: Store, name: str, calls: Iterable[Call]) -> list[Any]:
-    """All the calls share one round trip."""
+    """The calls share a round trip, unless they are large."""
+    replies: list[Any] = []
+    trip, size = [], 0
+    for prefix, given, more in calls:
+        trip.append((1, prefix, text := msgspec.json.encode(given), *more))
+        if (size := size + len(text)) >= _BYTES_PER_TRIP:
+            replies += await _run(store, name, trip)
+            trip, size = [], 0
+    return replies + await _run(store, name, trip)
+
+
+async def _run(store: Store, name: str, arguments: Sequence[Command]) -> list[Any]:
     text, digest = _script(name)
-    arguments = [(1, prefix, msgspec.json.encode(given), *more) for prefix, given, more in calls]
     with reaching_redis():
         replies = await store.redis.call([("EVALSHA", digest, *words) for words in arguments])
         # Only those: other servers of a cluster may have had the script, and have run it.

@@ -131,6 +131,19 @@ def test_a_held_host_goes_to_nobody_else_and_a_lost_lease_counts_for_nothing(ser
     assert (crawl.new, crawl.fetched, crawl.leased, crawl.waiting) == (2, 0, 1, 1)
 
 
+def test_a_large_offer_does_not_have_to_meet_one_deadline(servers, monkeypatch):
+    urls, sizes = [f"http://a.test/{number:01000}" for number in range(5000)], []
+
+    async def run():
+        async with open_web(servers) as (frontier, plan, admission):
+            call = frontier.store.redis.call
+            monkeypatch.setattr(frontier.store.redis, "call", lambda words: sizes.append(len(words)) or call(words))
+            await admission.offer(Offer(url, 1, 0) for url in urls)
+            return max(sizes), (await read_crawl(frontier.store, plan)).waiting
+
+    assert asyncio.run(run()) == (1, len(urls))
+
+
 def storing_for(frontier, plan, folder, send=lambda _: asyncio.sleep(0)):
     async def no_ranks(pages):
         return [0] * len(pages)
