@@ -44,6 +44,8 @@ async def status_of(opening: AbstractAsyncContextManager[KafkaGraph], reader: Re
         status.crawl = await read_crawl(reader.store, plan) if plan and plan.number >= 0 else None
         await _add_view(status, reader, ends)
     except UnavailableError as error:
+        if ends and any(ends.log):  # with no view, the log's share of the lag is not known
+            status.lag = None
         status.problems.append(str(error))
     return status
 

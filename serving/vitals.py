@@ -21,7 +21,7 @@ async def read_metrics(backend: Backend) -> bytes:
     )
     readings = {
         metrics.READY: status.layer is not None,
-        metrics.LAG: status.lag if status.layer else None,  # with no view, the log's share of it is not known
+        metrics.LAG: status.lag,
         metrics.SETTLED: status.settled,
         metrics.ERROR_BOUND: status.error_bound,
         metrics.LAST_VISIBLE: visible,
@@ -43,9 +43,10 @@ async def _runs(backend: Backend) -> Runs:
 
 
 def _set_crews(status: Status) -> None:
+    reaches_kafka = status.dead_letters is not None
     counts = Counter(worker.role for worker in status.workers)
     for role in ("stream", "batch", "crawl"):
-        metrics.WORKERS.labels(role).set(metrics.UNKNOWN if status.lag is None else counts[role])
+        metrics.WORKERS.labels(role).set(counts[role] if reaches_kafka else metrics.UNKNOWN)
     metrics.FRONTIER.clear()
     for state in ("waiting", "leased", "scheduled") if status.crawl else ():
         metrics.FRONTIER.labels(state).set(getattr(status.crawl, state))

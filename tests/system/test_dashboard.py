@@ -109,10 +109,27 @@ def test_an_empty_graph_says_how_to_add_data_and_comes_alive(visit, cluster, req
     expect(tab.locator("#welcome")).to_be_hidden()
 
 
+def test_a_layer_that_is_turned_off_is_no_trouble_and_hides_none(visit, new_cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIVERANK_LAYER_OFF", "stream")
+    cluster, off = new_cluster("--partitions", 1), "The speed layer is turned off."
+    (tmp_path / "links.csv").write_text("source,target\na,b\n")
+    cluster.run("ingest", tmp_path / "links.csv")
+    tab = visit(cluster.port)
+    notices = tab.locator("#notices strong")
+    expect(notices).to_have_text(["Ranks cannot be read.", off, "The batch layer is not running."])
+    expect(tab.locator("#state")).to_have_text("Degraded")
+    expect(tab.locator("#welcome")).to_be_hidden()
+    cluster.start("batch", "worker")
+    expect(notices).to_have_text([off])
+    expect(tab.locator("#state")).to_have_text("Batch only")
+    expect(tab.locator("#pipeline")).to_contain_text("Speed layerTurned off")
+
+
 def test_without_the_batch_layer_a_page_is_found_by_name_and_has_its_rank(visit, streaming):
     streaming.post([link("a", "b")])
     tab = visit(search="b")
     expect(tab.locator("#notices strong")).to_have_text(["The batch layer is not running."])
+    expect(tab.locator("#state")).to_have_text("Degraded")
     tab.locator("#matches a").click()
     expect(tile(tab, "Rank")).to_have_text(RANK_OF_B)
     expect(tab.locator("#links-in")).to_contain_text("liverank batch run")
