@@ -17,8 +17,8 @@ from batch.survey.crew import Borders, Part
 from batch.survey.tables import Fields, Tables, bucket_fields
 from liverank.arrays import Floats, Ids, Ints, Longs, Mask, joined, rows_by_group, select
 from liverank.graph.index import Index
+from liverank.graph.shard import LinkRows
 from liverank.level_names import Level
-from liverank.levels import LinkRows
 from liverank.survey.layout import LINK, LevelIndex, Rows, cells_and_places, shares_of
 
 _LINKS_PER_WAVE = 8 * 2**20

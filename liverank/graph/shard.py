@@ -1,6 +1,6 @@
 """Some partitions' pages, their out-links and their ranks. Every driver folds changes into this and computes on it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from liverank.graph.slots import BLOCK, DECLARED, EXISTS, OWN, SEED, Links, Mark
 from liverank.names import page_ids
 
 _FOLDED_SHARE = 4  # at least this part of the links so far
+_ROWS_AT_ONCE = 2**16  # links, or pages
 
 
 class SavedShard(NamedTuple):
@@ -26,6 +27,24 @@ class SavedShard(NamedTuple):
     out_count: Ints
     link_target: Ints  # a position in `ids`
     link_weight: Floats  # empty if every weight is 1
+
+
+class LinkRows(NamedTuple):
+    source: Ints  # positions in some list of pages or sites
+    target: Ints
+    weight: Floats  # negated for nofollow
+
+
+def link_rows(saved: SavedShard) -> Iterator[LinkRows]:
+    """A shard's links, so few at a time that working on them takes little memory. A page's stay together."""
+    starts = np.concatenate(([0], np.cumsum(saved.out_count, dtype=np.int64)))
+    by_links = np.searchsorted(starts, np.arange(0, starts[-1], _ROWS_AT_ONCE))
+    edges = np.union1d(by_links, np.arange(0, len(saved.ids), _ROWS_AT_ONCE)).tolist()
+    for first, last in zip(edges, [*edges[1:], len(saved.ids)], strict=False):
+        source = np.repeat(np.arange(first, last, dtype=np.int32), saved.out_count[first:last])
+        span = slice(starts[first], starts[last])
+        weight = saved.link_weight[span] if len(saved.link_weight) else np.ones(len(source))
+        yield LinkRows(source, saved.link_target[span], weight)
 
 
 class Shard:
