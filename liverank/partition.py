@@ -9,6 +9,7 @@ from liverank.arrays import joined
 from liverank.blocks import ChangesBlock, LogRecord, NamesBlock, decode_block
 from liverank.codec import Record, check_rows
 from liverank.errors import LiverankError
+from liverank.gathering import gathered
 from liverank.graph.admission import Admission, Versions
 from liverank.graph.changes import Changes
 from liverank.graph.model import Model
@@ -46,7 +47,7 @@ class SavedPartition(Record):
 
 
 class _Taken(NamedTuple):
-    links: LinkTally
+    partition: "Partition"
     changes: Changes
     time_ms: int
 
@@ -118,7 +119,7 @@ class Partition:
                     self._take_names(block, record.offset)
                     self.names.hold(block, self.clock_ms)
                 elif isinstance(block, ChangesBlock):
-                    yield _Taken(self.links, self._admit(block), record.timestamp)
+                    yield _Taken(self, self._admit(block), record.timestamp)
                 else:
                     self.links.add(HostLinks(block.source_hosts, block.target_hosts))
 
@@ -143,21 +144,14 @@ def read_together(logs: Iterable[tuple[Partition, Iterable[LogRecord]]]) -> int:
 
     A fold costs nearly as much for a few rows as for hundreds.
     """
-    waiting, rows, applied = [], 0, 0
-    for partition, records in logs:
-        for taken in partition._take(records):
-            waiting.append(taken)
-            if (rows := rows + len(taken.changes.action)) - applied >= _ROWS_AT_ONCE:
-                _apply(partition.shard, waiting)
-                waiting, applied = [], rows
-    if waiting:
-        _apply(partition.shard, waiting)
-    return rows
+    blocks = (taken for partition, records in logs for taken in partition._take(records))
+    return sum(map(_apply, gathered(blocks, lambda taken: len(taken.changes.action), lambda: _ROWS_AT_ONCE)))
 
 
-def _apply(shard: Shard, blocks: list[_Taken]) -> None:
-    is_new, end = shard.apply(joined([block.changes for block in blocks])), 0
-    for links, changes, time_ms in blocks:
+def _apply(blocks: list[_Taken]) -> int:
+    is_new, end = blocks[0].partition.shard.apply(joined([block.changes for block in blocks])), 0
+    for partition, changes, time_ms in blocks:
         start, end = end, end + len(changes.action)
         targets = changes.target[is_new[start:end]]
-        links.add(Gains(targets, np.full(len(targets), time_ms)))
+        partition.links.add(Gains(targets, np.full(len(targets), time_ms)))
+    return end

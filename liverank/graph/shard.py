@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liverank.arrays import Bytes, Floats, Ids, Ints, Longs, Mask, grown, joined
+from liverank.gathering import gathered
 from liverank.graph import fold
 from liverank.graph.changes import Changes
 from liverank.graph.index import Index
@@ -99,15 +100,9 @@ class Shard:
 
     def apply_all(self, parts: Iterable[Changes]) -> None:
         """Each fold goes through the links of the pages that it touches, so folds are made to grow with the shard."""
-        waiting, count = [], 0
-        for changes in parts:
-            waiting.append(self._rows_of(changes))
-            count += len(changes.action)
-            if count * _FOLDED_SHARE >= self.link_count:
-                self._fold(waiting)
-                count = 0
-        if waiting:
-            self._fold(waiting)
+        numbered = map(self._rows_of, parts)
+        for group in gathered(numbered, lambda rows: len(rows.action), lambda: self.link_count // _FOLDED_SHARE):
+            self._fold(group)
 
     def recompute_residuals(self) -> None:
         """Works the residuals out afresh from the ranks, as if nothing had been sent or received."""
