@@ -8,9 +8,9 @@ import { hint, limits, note, rows } from "./parts.js";
 
 const SEGMENTS = 4;
 const NOTHING = {
-  visits: "no visits in this period. Send `visit` events, or ingest an access log",
+  visits: "no visits in this period. Choose a longer one, send `visit` events, or ingest an access log",
   links: "no new links in this period",
-  searches: "no search that three visitors have made in this period. Send `search` events, or ingest a query log",
+  searches: "no search that three visitors have made in this period. Choose a longer one, send `search` events, or ingest a query log",
 };
 
 export function drawTrends(answer, by, link) {
