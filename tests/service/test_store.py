@@ -49,3 +49,20 @@ def test_a_write_takes_effect_only_over_the_header_that_it_expects(servers):
         return headers, len(left[0]), *left[1:]
 
     assert with_store(servers, write) == ([b"1", b"1", b"2", b"2"], 1, -1, {b"header": b"2", b"1": b"b", b"2": b"c"})
+
+
+def test_a_large_table_is_sent_in_calls_that_can_each_meet_a_deadline(servers, monkeypatch):
+    async def fill(store):
+        key, sizes, call = store.keys.batch(0, 0), [], store.call
+
+        async def measured(commands):
+            sizes.append(sum(len(word) for command in commands for word in command if isinstance(word, bytes)))
+            return await call(commands)
+
+        monkeypatch.setattr(store, "call", measured)
+        await store.fill({key: dict.fromkeys(range(1024), bytes(2**14))})
+        return max(sizes), *await call([("HLEN", key), ("UNLINK", key)])
+
+    largest, fields, _ = with_store(servers, fill)
+    assert largest < 2**24 * 0.6
+    assert fields == 1024
