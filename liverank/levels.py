@@ -6,26 +6,24 @@ for no more than one, so pages and subdomains, which cost nothing to make, earn 
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from liverank.arrays import Floats, Ids, Ints, joined, with_room
+from liverank.arrays import Floats, Ids, joined, with_room
 from liverank.errors import InputError
 from liverank.graph.changes import DECLARE, Batch, Changes
 from liverank.graph.index import Index
 from liverank.graph.model import Model
 from liverank.graph.name_table import NameTable
-from liverank.graph.shard import SavedShard, Shard
+from liverank.graph.shard import LinkRows, SavedShard, Shard, link_rows
 from liverank.level_names import Level, name_at, seeds_at, site_of
 from liverank.names import Names, page_ids
 from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.traffic.columns import Texts
 
-__all__ = ["NO_SITE", "Level", "SiteLinks", "Sites", "batches_at", "declarations", "link_rows", "name_at", "seeds_at"]
+__all__ = ["NO_SITE", "Level", "SiteLinks", "Sites", "batches_at", "declarations", "name_at", "seeds_at"]
 
 NO_SITE = 0  # in place of an id
-_LINKS_AT_ONCE = 2**20
 
 
 class Sites:
@@ -42,23 +40,6 @@ class Sites:
 
     def of(self, pages: Ids) -> Ids:
         return self._of_page[self._pages.numbers(pages)]
-
-
-class LinkRows(NamedTuple):
-    source: Ints  # positions in some list of pages or sites
-    target: Ints
-    weight: Floats  # negated for nofollow
-
-
-def link_rows(saved: SavedShard) -> Iterator[LinkRows]:
-    """A shard's links, so few at a time that working on them takes little memory. A page's stay together."""
-    starts = np.concatenate(([0], np.cumsum(saved.out_count, dtype=np.int64)))
-    edges = np.unique(np.searchsorted(starts, np.arange(0, starts[-1], _LINKS_AT_ONCE))).tolist()
-    for first, last in zip(edges, [*edges[1:], len(saved.ids)], strict=False):
-        source = np.repeat(np.arange(first, last, dtype=np.int32), saved.out_count[first:last])
-        span = slice(starts[first], starts[last])
-        weight = saved.link_weight[span] if len(saved.link_weight) else np.ones(len(source))
-        yield LinkRows(source, saved.link_target[span], weight)
 
 
 class SiteLinks:

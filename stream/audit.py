@@ -1,22 +1,26 @@
 """Checks of a live shard, which runs for months on its own arithmetic, against what a batch run worked out."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from liverank.arrays import Floats, Ids
+from liverank.arrays import Floats, Ids, Mask
+from liverank.blocks import ChangesBlock, LogRecord, decode_block
 from liverank.graph import push
 from liverank.graph.index import Index
-from liverank.graph.model import LIVE_TOLERANCE
-from liverank.graph.shard import SavedShard, Shard
+from liverank.graph.model import LIVE_TOLERANCE, Model
+from liverank.graph.shard import SavedShard, Shard, link_rows
 from liverank.graph.slots import EXISTS, Marks
 from liverank.naming import Naming
+from liverank.partition import Partition, SavedPartition
 from liverank.sketches.mixing import mixed
 from stream.live_shard import LiveShard
 
+_NO_PAGES: Ids = np.zeros(0, np.uint64)
 _ROUNDING = LIVE_TOLERANCE / 100  # of the bound: far above what floating point adds up to, and too little to matter
 _FEW = 1000  # slots or links, which are not worth a new epoch
-_PAGES_AT_ONCE = 2**15
 
 
 class Gist(NamedTuple):
@@ -26,14 +30,41 @@ class Gist(NamedTuple):
 
 
 def gist(saved: SavedShard) -> Gist:
-    digest, ends = int(mixed(saved.ids[saved.declared != 0]).sum()), np.cumsum(saved.out_count)
-    for start in range(0, len(saved.ids), _PAGES_AT_ONCE):
-        pages = slice(start, start + _PAGES_AT_ONCE)
-        links = slice(ends[start] - saved.out_count[start], ends[pages][-1])
-        weights = saved.link_weight[links] if len(saved.link_weight) else np.ones(1)
-        targets = mixed(saved.ids[saved.link_target[links]] ^ mixed((weights + 0.0).view(np.uint64)))
-        digest += int(mixed(np.repeat(saved.ids[pages], saved.out_count[pages]) + targets).sum())
+    digest = int(mixed(saved.ids[saved.declared != 0]).sum())
+    for rows in link_rows(saved):
+        targets = mixed(saved.ids[rows.target] ^ mixed((rows.weight + 0.0).view(np.uint64)))
+        digest += int(mixed(saved.ids[rows.source] + targets).sum())
     return Gist(digest % 2**64, saved.ids[saved.rank != 0], saved.rank[saved.rank != 0])
+
+
+class Replay:
+    """A base's partition that reads on in the log. It loads only the pages that will change, to spare memory."""
+
+    def __init__(self, model: Model, number: int, partitions: int, saved: SavedPartition, changing: list[Ids]) -> None:
+        part = _only(saved.shard, np.isin(saved.shard.ids, np.concatenate([_NO_PAGES, *changing])))
+        self.partition = Partition(model, number, partitions, replace(saved, shard=part))
+        self._whole, self._loaded_digest = gist(saved.shard), gist(part).digest
+
+    def gist(self) -> Gist:
+        """The digest is a sum over pages, so the others' share of it stands. The ranks are still the base's."""
+        digest = self._whole.digest - self._loaded_digest + gist(self.partition.shard.save()).digest
+        return self._whole._replace(digest=digest % 2**64)
+
+
+def changed_pages(records: Iterable[LogRecord]) -> list[Ids]:
+    blocks = (decode_block(record.value) for record in records)
+    return [np.unique(block.changes.source) for block in blocks if isinstance(block, ChangesBlock)]
+
+
+def _only(saved: SavedShard, is_wanted: Mask) -> SavedShard:
+    """These pages with their links."""
+    has_link = np.repeat(is_wanted, saved.out_count)
+    targets, is_kept = saved.link_target[has_link], is_wanted.copy()
+    is_kept[targets] = True
+    declared, out_count = (saved.declared * is_wanted)[is_kept], (saved.out_count * is_wanted)[is_kept]
+    position = np.cumsum(is_kept, dtype=np.int32) - 1
+    weights = saved.link_weight[has_link] if len(saved.link_weight) else saved.link_weight
+    return SavedShard(saved.ids[is_kept], saved.rank[is_kept], declared, out_count, position[targets], weights)
 
 
 def distance(ours: Gist, theirs: Gist) -> float:

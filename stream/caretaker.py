@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, suppress
 from typing import NamedTuple, Protocol
 
 from liverank.errors import TrimmedError, UnavailableError
-from liverank.kafka.bases import catch_up, checked_log_starts, load_partitions, read_log
+from liverank.kafka.bases import catch_up, checked_log_starts, read_base, read_log
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Finished, Runs, read_runs
 from liverank.memory import give_back_memory
@@ -102,20 +102,30 @@ class Caretaker:
         return names
 
     async def _audit_partition(self, live: LiveShard, base: Finished, number: int) -> _Names | None:
-        partition, fresh = live.partitions[number], await load_partitions(self._graph, base, [number])
+        partition = live.partitions[number]
         async with self._loop.paused():
             saved, offset = await asyncio.to_thread(partition.shard.save, number), partition.offset
             allowed = await self._allowed_distance(live, base)
         ours = await asyncio.to_thread(audit.gist, saved)
         del saved
-        await catch_up(self._graph, fresh, {number: offset})
-        theirs = await asyncio.to_thread(lambda: audit.gist(fresh[number].shard.save()))
+        replay = await self._replay(base, number, offset)
+        theirs = await asyncio.to_thread(replay.gist)
         if ours.digest != theirs.digest:
             raise _Unfit("audit", f"partition {number} has other links than the base and the log")
         if allowed and not await asyncio.to_thread(audit.distance, ours, theirs) <= allowed:
             raise _Unfit("audit", f"the ranks of partition {number} differ by more than both bounds allow")
-        names = fresh[number].names
+        names = replay.partition.names
         return _Names(names, offset) if audit.has_dead_names(partition.names, names) else None
+
+    async def _replay(self, base: Finished, number: int, offset: int) -> audit.Replay:
+        graph, definition = self._graph, self._graph.definition
+        (saved,), changing = [saved async for _, saved in read_base(graph, base, [number])], []
+        async for _, records in read_log(graph, {number: range(saved.offset, offset)}):
+            changing += await asyncio.to_thread(audit.changed_pages, records)
+        replay = await asyncio.to_thread(audit.Replay, definition.model, number, definition.partitions, saved, changing)
+        del saved
+        await catch_up(graph, {number: replay.partition}, {number: offset})
+        return replay
 
     async def _allowed_distance(self, live: LiveShard, base: Finished) -> float | None:
         """None unless both layers have ranks of the very same graph."""

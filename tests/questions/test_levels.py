@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from liverank import levels
 from liverank.errors import InputError
 from liverank.graph.model import Model
 from liverank.levels import batches_at, name_at, seeds_at
@@ -21,7 +20,7 @@ def ranked(level, events):
 @pytest.mark.parametrize("level", ["host", "domain"])
 @pytest.mark.parametrize("seed", range(4))
 def test_site_ranks_match_igraph(level, seed, monkeypatch):
-    monkeypatch.setattr(levels, "_LINKS_AT_ONCE", 7)
+    monkeypatch.setattr("liverank.graph.shard._ROWS_AT_ONCE", 7)
     events = web_events(random.Random(seed), 400, 150)
     assert_ranks(*ranked(level, events), replay_at(level, events).ranks(), 1e-6)
 
