@@ -97,7 +97,8 @@ class RankLoop(Loop):
     async def take_turn(self, arrived: dict[Place, list[LogRecord]]) -> None:
         if self._engine and time.monotonic() >= self._repair_at:
             await self._repair(self._engine.shard)
-        topics, log, exchange, outgoing = self._graph.topics, {}, [], []
+        outgoing: list[tuple[int, bytes]] = []
+        topics, log, exchange = self._graph.topics, {}, []
         for (topic, number), records in arrived.items():
             if topic == topics.log:
                 log[number] = records
@@ -108,8 +109,8 @@ class RankLoop(Loop):
             if any(needs_base(self._partitions[number], records) for number, records in log.items()):
                 await self.renew(reason, from_base=True)
         if self._engine and (arrived or self._engine.busy):
-            outgoing = await asyncio.to_thread(self._engine.step, log, exchange)
-            self._publisher.fall_behind(urgently=self._engine.has_news)
+            outgoing, has_news = await asyncio.to_thread(self._engine.step, log, exchange)
+            self._publisher.fall_behind(urgently=has_news)
         publishing = self._publisher.publish_if_due(soon_outdated=self.is_swamped)
         await together(self._graph.kafka.send(topics.exchange, outgoing), publishing)
 

@@ -28,7 +28,9 @@ class Slack:
     def adjust(self, now: float, had_events: bool) -> bool:
         """Call it before a step. Returns whether the slack was lowered."""
         before = self.value
-        if self.is_quiet(now) and not had_events:
+        if had_events:
+            self._events_at = math.inf  # the pause after them starts when the step ends
+        if self.is_quiet(now):
             self.value = 0.0
         elif (window_s := now - self._window_at) >= _WINDOW_S:
             factor = min(max(self._spent_s / window_s / _SHARE, 0.5), 2)
@@ -36,8 +38,7 @@ class Slack:
             self._window_at, self._spent_s = now, 0.0
         return self.value < before
 
-    def spend(self, now: float, had_events: bool, refining_s: float) -> None:
+    def spend(self, now: float, refining_s: float) -> None:
         """Call it after the step."""
         self._spent_s += refining_s
-        if had_events:
-            self._events_at = now
+        self._events_at = min(self._events_at, now)

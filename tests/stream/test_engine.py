@@ -47,16 +47,28 @@ def test_names_alone_are_not_urgent():
     publisher._check_at = math.inf
     for record, is_due in ((names, False), (changes, True)):
         before = time.monotonic()
-        engine.step({0: [record]}, [])
-        publisher.fall_behind(urgently=engine.has_news)
+        publisher.fall_behind(urgently=engine.step({0: [record]}, []).has_news)
         assert (publisher.due_at() <= before) == is_due
 
 
 def test_the_audits_digest_ignores_order_and_sees_one_link(monkeypatch):
     links = [{"type": "link", "source": f"p{n % 37}", "target": f"p{n}", "weight": 1 + n % 3} for n in range(300)]
 
-    def digest(events, pages_at_once):
-        monkeypatch.setattr(audit, "_PAGES_AT_ONCE", pages_at_once)
+    def digest(events, rows_at_once):
+        monkeypatch.setattr("liverank.graph.shard._ROWS_AT_ONCE", rows_at_once)
         return audit.gist(Log(1).add(events).partition(0).shard.save()).digest
 
     assert digest(links, 7) == digest(links[::-1], 1000) != digest([*links, {**links[5], "weight": 9}], 7)
+
+
+@pytest.mark.parametrize("model", [Model(), Model(0.5, {"p1": 1.0})])
+@pytest.mark.parametrize("tail", [0, 30, 1500])
+def test_the_audits_replay_of_a_few_pages_agrees_with_that_of_all(model, tail):
+    log = Log(2, model).add(EVENTS[:1500])
+    saved = log.partition(1).save()
+    records = log.add(EVENTS[1500 : 1500 + tail]).records[1][saved.offset :]
+    replay = audit.Replay(model, 1, 2, saved, audit.changed_pages(records))
+    assert replay.partition.shard.link_count <= 20 * tail
+    replay.partition.read(records)
+    assert replay.gist().digest == audit.gist(log.partition(1).shard.save()).digest
+    assert (replay.gist().digest == audit.gist(saved.shard).digest) == (not tail)

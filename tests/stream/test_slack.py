@@ -17,7 +17,7 @@ def test_slack_grows_while_refining_takes_much_of_the_time_and_goes_when_events_
     def feed(start, refining_s):
         for step in range(start * 100, start * 100 + 100):
             paced.adjust(step / 100, True)
-            paced.spend(step / 100, True, refining_s)
+            paced.spend(step / 100, refining_s)
         return paced.value
 
     assert feed(0, 0.001) == 0
