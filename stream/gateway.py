@@ -12,12 +12,12 @@ from contextlib import suppress
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
-from liverank import metrics
 from liverank.blocks import Wave, waves
 from liverank.draining import drained
 from liverank.errors import LostError, UnavailableError
 from liverank.events import now_ms
 from liverank.kafka.graphs import KafkaGraph
+from liverank.kafka.intake import RECORDS_PER_TURN, positions_of, write_fetch
 from liverank.kafka.origins import read_origins, write_note
 from liverank.kafka.provision import check_topics
 from liverank.kafka.unpacking import bound_unpacking
@@ -26,7 +26,6 @@ from liverank.monitoring.health import pulse
 from liverank.together import together
 from stream.screening import screen
 
-_RECORDS_PER_TURN = 20_000
 _TOP_UP_MS = 10
 _LAST_COMMIT_S = 0.5
 _DELETE_INTERVAL_S = 3600
@@ -58,7 +57,6 @@ class Gateway:
 
     async def _take_turn(self, consumer: AIOKafkaConsumer) -> None:
         fetched, _ = await together(self._fetch(consumer), self._commit(consumer))
-        # Positions go past the markers that end a producer's transactions, which no record's offset does.
         positions = await _positions(consumer)
         await self._graph.check_if_due()
         await drained(self._pass_on(fetched, positions))
@@ -114,13 +112,7 @@ class Gateway:
 
     async def _forward(self, partition: int, records: list[ConsumerRecord]) -> None:
         letters, log_waves, traffic_waves = await asyncio.to_thread(self._convert, partition, records)
-        await self._graph.kafka.send(self._graph.topics.dead_letters, ((0, letter) for letter in letters))
-        for wave in log_waves:
-            await self._graph.write_log(wave)
-        for wave in traffic_waves:
-            await self._graph.write_traffic(wave)
-        metrics.TAKEN.inc(len(records))
-        metrics.REFUSED.inc(len(letters))
+        await write_fetch(self._graph, len(records), letters, log_waves, traffic_waves)
         if log_waves:
             self._logged(records[0].timestamp)
 
@@ -154,10 +146,10 @@ class Gateway:
 
 async def _freshest(consumer: AIOKafkaConsumer) -> dict[TopicPartition, list[ConsumerRecord]]:
     """What was fetched ahead is as old as the last turn, so what has come since is added to it."""
-    fetched = dict(await consumer.getmany(max_records=_RECORDS_PER_TURN))
+    fetched = dict(await consumer.getmany(max_records=RECORDS_PER_TURN))
     if not fetched:
-        return dict(await consumer.getmany(timeout_ms=500, max_records=_RECORDS_PER_TURN))
-    if (room := _RECORDS_PER_TURN - sum(map(len, fetched.values()))) > 0:
+        return dict(await consumer.getmany(timeout_ms=500, max_records=RECORDS_PER_TURN))
+    if (room := RECORDS_PER_TURN - sum(map(len, fetched.values()))) > 0:
         with suppress(NoOffsetForPartitionError, OffsetOutOfRangeError):  # the next fetch meets it again
             for place, more in (await consumer.getmany(*fetched, timeout_ms=_TOP_UP_MS, max_records=room)).items():
                 # A rebalance in between may have sent the consumer back.
@@ -169,6 +161,6 @@ async def _positions(consumer: AIOKafkaConsumer) -> dict[TopicPartition, int]:
     """A partition without a committed offset has no position until the next fetch says so, and must not be awaited."""
     try:
         async with asyncio.timeout(1):
-            return {place: await consumer.position(place) for place in consumer.assignment()}
+            return await positions_of(consumer)
     except (IllegalStateError, TimeoutError):  # the former if a rebalance has come in between
         return {}

@@ -18,7 +18,6 @@ from functools import partial
 from aiokafka import ConsumerRebalanceListener, ConsumerRecord, OffsetAndMetadata, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
-from liverank import metrics
 from liverank.blocks import Wave, waves
 from liverank.draining import drained
 from liverank.errors import InputError
@@ -29,6 +28,7 @@ from liverank.follow.groups import group_name
 from liverank.kafka.client import Kafka
 from liverank.kafka.dead_letters import dead_letter
 from liverank.kafka.graphs import KafkaGraph, open_graph
+from liverank.kafka.intake import RECORDS_PER_TURN, positions_of, write_fetch
 from liverank.kafka.topic_ids import find_topics
 from liverank.kafka.unpacking import bound_unpacking, why_too_large
 from liverank.limits import MAX_BODY_BYTES, MAX_PARTITIONS
@@ -38,7 +38,6 @@ from liverank.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_RECORDS_PER_TURN = 20_000
 _ORIGIN = "origin "
 
 Marks = dict[TopicPartition, OffsetAndMetadata]
@@ -73,7 +72,7 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
             overtaken = None
             while True:
                 pulse("follow")
-                fetched = await self._consumer.getmany(timeout_ms=500, max_records=_RECORDS_PER_TURN)
+                fetched = await self._consumer.getmany(timeout_ms=500, max_records=RECORDS_PER_TURN)
                 # Once a turn is dropped, so is all that follows it until the rebalance has gone back to the commit.
                 if (committed := self._committed) is not overtaken:
                     try:
@@ -82,23 +81,17 @@ class Follower(ConsumerRebalanceListener):  # type: ignore[misc]
                         overtaken = committed
 
     async def _turn(self, fetched: dict[TopicPartition, list[ConsumerRecord]], committed: Marks) -> None:
-        kafka = self._graph.kafka
         async with self._in_group():
-            # Positions go past the markers that end a producer's transactions, which no record's offset does.
-            positions = {place: await self._consumer.position(place) for place in self._consumer.assignment()}
+            positions = await positions_of(self._consumer)
             if not committed:
-                committed |= await kafka.admin.group_offsets(self._group)
+                committed |= await self._graph.kafka.admin.group_offsets(self._group)
         await self._graph.check_if_due()
         firsts = positions | {place: records[0].offset for place, records in fetched.items()}
         await self._commit({place: await self._mark(place, firsts[place], committed) for place in firsts}, committed)
         for place, records in fetched.items():
             origin = int(committed[place].metadata.removeprefix(_ORIGIN))
             letters, log_waves = await asyncio.to_thread(self._convert, origin, records)
-            await kafka.send(self._graph.topics.dead_letters, ((0, letter) for letter in letters))
-            for wave in log_waves:
-                await self._graph.write_log(wave)
-            metrics.TAKEN.inc(len(records))
-            metrics.REFUSED.inc(len(letters))
+            await write_fetch(self._graph, len(records), letters, log_waves)
         await self._commit({place: committed[place]._replace(offset=at) for place, at in positions.items()}, committed)
 
     async def _mark(self, place: TopicPartition, first: int, committed: Marks) -> OffsetAndMetadata:
