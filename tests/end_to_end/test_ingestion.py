@@ -37,7 +37,7 @@ def test_a_bad_event_is_dead_lettered_and_stops_nothing(service):
         b'{"type": "link", "source": "a", "target": "b", "weight": -1}': "$.weight",
         b'{"type": "link", "source": "", "target": "b"}': "$.source",
         b'{"type": "remove", "page": "a", "time": "2999-01-01"}': "in the future",
-        b'{"type": "remove", "page": "a", "meta": ' + b"[" * 100_000: "nested more than 64 deep",
+        b'{"type": "remove", "page": "a", "meta": %b}' % (b"[" * 10**5 + b"]" * 10**5): "nested more than 64 deep",
     }
     before = service.status()["dead_letters"]
     service.produce([link("a", "b"), *bad, [{"type": "unlink", "source": "a"}, link("a", "c")]])
