@@ -9,7 +9,7 @@ from liverank.arrays import Ids, Longs
 from liverank.files.canonical import encoded
 from liverank.files.cells import Cells, Memo
 from liverank.graph.changes import Batch, Changes
-from liverank.names import canonical, page_id, page_ids
+from liverank.names import URL_PATTERN, canonical, page_id, page_ids
 from liverank.plain_names import make_canonical, odd_rows
 
 NO_PAGE = page_id("")
@@ -44,6 +44,8 @@ class Pages:
         if self._renames:
             make_canonical(names := encoded(self._naming(cells.values(role, rows), role)))
         elif len(odd := odd_rows(names := cells.encoded(role, rows))):
-            for row, name in zip(odd.tolist(), self._naming(cells.values(role, rows[odd]), role), strict=True):
-                names[row] = canonical(name or "").encode()
+            checked = self._naming(cells.values(role, rows[odd]), role)
+            are_urls = checked.str.contains(URL_PATTERN).to_list()
+            for row, name, is_url in zip(odd.tolist(), encoded(checked), are_urls, strict=True):
+                names[row] = canonical(name.decode()).encode() if is_url else name
         return names

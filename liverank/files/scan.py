@@ -17,7 +17,7 @@ from liverank.simd import LANES, bit_count, folded_product, lowest_bit, matches,
 PADDING = LANES  # the zeros that must follow a block
 ABSENT = -1  # the start of a field that its row is too short to have
 
-_TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PERCENT, _BACKTICK, _BOM_START = b'\t\n\r "#%`\xef'
+_TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PERCENT, _BACKTICK = b'\t\n\r "#%`'
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 _SECRET = np.array([secrets.randbits(64) for _ in range(3)], np.uint64)  # so that no file can aim at a collision
 
@@ -122,11 +122,21 @@ def _running_parity(bits: np.uint64) -> np.uint64:
 
 @inlined
 def _may_be_skipped(block: Bytes, start: int, end: int) -> bool:
-    """Whether a row with this first field could be a comment or a code fence, or begins with a byte-order mark."""
+    """Whether a row with this first field could be blank, a comment or a code fence."""
     if block[start] == _PERCENT:  # two encoded bytes, as in %C3%81, begin a name
         return not (end - start >= 6 and ord("C") <= block[start + 1] <= ord("F") and block[start + 3] == _PERCENT)
-    is_mark = block[start] == _BOM_START and block[start + 1] == 0xBB
-    return bool(block[start] <= _SPACE or block[start] == _HASH or block[start] == _BACKTICK or is_mark)
+    if block[start] >= 0x80:
+        return _is_invisible(block[start], block[start + 1], block[start + 2])
+    return bool(block[start] <= _SPACE or block[start] == _HASH or block[start] == _BACKTICK)
+
+
+@inlined
+def _is_invisible(first: int, second: int, third: int) -> bool:
+    """Whether these bytes begin a byte-order mark, or one of Unicode's usual spaces."""
+    if first == 0xE2 and second == 0x80:
+        return bool(third <= 0x8A or 0xA8 <= third <= 0xAF)
+    is_wide_space = first == 0xE3 and second == 0x80 and third == 0x80
+    return bool((first == 0xC2 and second == 0xA0) or (first == 0xEF and second == 0xBB) or is_wide_space)
 
 
 @inlined

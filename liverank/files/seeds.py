@@ -39,7 +39,7 @@ def read_seeds(path: Path) -> dict[str, float]:
     with open_source(path) as source:
         if not workbook.is_workbook(source.start):
             return _seeds_in(table_in(source, subject))
-        seeds = {}
+        seeds: dict[str, float] = {}
         for sheet in workbook.sheets(source, None, subject.is_header, "head one of them 'page' and 'weight'"):
             with named_errors(f"{path}, sheet {sheet!r}"):
                 seeds |= _seeds_in(table_in(source, subject))
@@ -93,6 +93,8 @@ def _pick_columns(table: Table) -> dict[str, int]:
         )
     if any(any(row.fields[2:]) for row in table.sample) or (table.names and table.width > 2):
         raise FileError("has more than two columns; name two of them 'page' and 'weight' in a header")
+    if "weight" in picks and table.width == 1:
+        raise FileError("has weights, but no column of pages")
     page = picks.get("page", 1 if picks.get("weight") == 0 and table.width == 2 else 0)
     return {"page": page} if table.names and table.width == 1 else {"page": page, "weight": 1 - page}
 

@@ -47,7 +47,7 @@ def with_errors_as_text(stored: bytes) -> bytes | None:
 def _with_members(book: ZipFile, members: dict[str, bytes]) -> bytes:
     with ZipFile(file := BytesIO(), "w") as copy:
         for name in book.namelist():
-            copy.writestr(name, members.pop(name, None) or book.read(name))
+            copy.writestr(name, members.pop(name) if name in members else book.read(name))
     return file.getvalue()
 
 

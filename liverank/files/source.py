@@ -55,8 +55,8 @@ class Source:
 
     @property
     def first_lines(self) -> list[str]:
-        """The whole lines of `start`, for telling what the file is."""
-        lines = re.split(r"\r\n?|\n", self.first_text)
+        """The whole lines of `start`, for telling what the file is. Code fences are left blank."""
+        lines = ["" if line.startswith("```") else line for line in re.split(r"\r\n?|\n", self.first_text)]
         return lines[:-1] if len(self.start) == START_BYTES else lines
 
     @property

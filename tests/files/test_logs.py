@@ -218,3 +218,9 @@ def test_the_real_query_log(service, public_data):
     text = (public_data / "formats/bing-queries.tsv").read_text()
     rows = [row.split("\t") for row in text.splitlines()[1:]]
     assert [(row[1], row[3]) for row in service.ingest(text)] == [(row[1].strip(), int(row[4])) for row in rows]
+
+
+@pytest.mark.parametrize("text", ["query\ntea\ngreen tea\n", "tea\t2\ngreen tea\t1\n"])
+def test_code_fences_are_no_queries(write, text):
+    batches = Inputs([write(f"```text\n{text}```\n")], Options(format="queries")).links_and_traffic()
+    assert [query for batch in batches for query in batch.rows.query.values] == ["tea", "green tea"]

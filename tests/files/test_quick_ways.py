@@ -78,6 +78,12 @@ def test_scanned_blocks(write, monkeypatch, separator, line_end):
     assert {answer is None for answer in answers} == {True, False}
 
 
+@pytest.mark.parametrize("blank", ["\xa0", "\u2003", "\u202f", "\u3000", "```"])
+def test_rows_to_skip_past_the_head(read, monkeypatch, blank):
+    monkeypatch.setattr(table, "HEAD_BYTES", 20)
+    assert read("from,to\n" + "a,b\n" * 9 + f"{blank}\na,b\n") == [("a", "b")] * 10
+
+
 @pytest.mark.parametrize("line_end", ["\r", "\r\n"])
 def test_blocks_end_at_any_line_end(write, monkeypatch, line_end):
     rows = [(f"{'a' * 70}{row}", "b" * 70, 1) for row in range(6)]

@@ -40,6 +40,7 @@ def test_seeds(write, text, seeds):
         ("page,weight\n,2\n", "line 2 has an empty page"),
         ("a 2\nb 3\n", "line 1 could be a name, or a name and a weight"),
         ("Trusted pages\n\nurl\nhttp://a.test/\n", "line 1 could be a title or a header"),
+        ("weight\n2\n", "no column of pages"),
         ("a,b,1\n", "more than two columns"),
     ],
 )
