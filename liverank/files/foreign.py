@@ -5,7 +5,6 @@ import re
 from liverank.files.source import FileError
 
 BINARY_FORMATS = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an Excel workbook or a zip archive",
     rb"BZh\d1AY|\xfd7zXZ": "a bzip2 or xz archive",
     rb"%PDF-": "a PDF document",
     rb"(?!\xff\xfe|\xfe\xff)[^\0]*\0": "binary data",
