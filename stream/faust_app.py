@@ -38,6 +38,7 @@ from stream.vitals import Vitals
 
 log = logging.getLogger(__name__)
 
+_TOPICS_REFRESH_MS = 10_000  # until then Faust leaves out a new topic that the broker it asked had not heard of
 _SWITCH_INTERVAL_S = 0.0005  # an event passes between three threads many times, and by default may wait 5 ms each time
 
 
@@ -68,6 +69,7 @@ class StreamApp(faust.App):
             broker_heartbeat_interval=HEARTBEAT_MS / 1000,
             broker_max_poll_interval=NO_POLL_LIMIT_MS / 1000,  # Faust does not fetch while it holds no partitions
             consumer_max_fetch_size=FETCH_BYTES,
+            consumer_metadata_max_age_ms=_TOPICS_REFRESH_MS,
             env_prefix="LIVERANK_FAUST_",
             stream_buffer_maxsize=32,
             stream_recovery_delay=0,

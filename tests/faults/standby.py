@@ -2,6 +2,7 @@
 
 import asyncio
 
+from aiokafka.consumer.group_coordinator import GroupCoordinator
 from aiokafka.consumer.subscription_state import SubscriptionState
 from faust.transport.consumer import Consumer
 
@@ -11,6 +12,7 @@ from stream import traffic_loop
 IDLE = "no fetch for years"
 _YEARS_S = 10 * 365 * 86400
 _idle_time, _seek = SubscriptionState.fetcher_idle_time.fget, Consumer.perform_seek
+_assign = GroupCoordinator._perform_assignment
 
 
 def idle_time(state):
@@ -25,7 +27,17 @@ async def seek_late(consumer):
     await _seek(consumer)
 
 
+async def assign_as_if_the_topics_were_new(coordinator, response):
+    """Once: the broker that is asked has yet to hear of them."""
+    if coordinator.group_id.endswith(".stream"):
+        GroupCoordinator._perform_assignment = _assign
+        await coordinator._client.force_metadata_update()
+        coordinator._cluster._partitions.clear()
+    return await _assign(coordinator, response)
+
+
 if __name__ == "__main__":
     SubscriptionState.fetcher_idle_time, Consumer.perform_seek = property(idle_time), seek_late
+    GroupCoordinator._perform_assignment = assign_as_if_the_topics_were_new
     traffic_loop._FIRST_SAVE_S = _YEARS_S
     main()
