@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import polars as pl
 
 from liverank.files.cells import Cells, FrameCells
-from liverank.files.header import Row
+from liverank.files.header import Row, Subject
 from liverank.files.source import FileError
 
 BATCH_ROWS = 250_000
@@ -21,7 +21,7 @@ class FrameTable:
     separator = None
     marked_rows = 0
 
-    def __init__(self, frame: pl.LazyFrame) -> None:
+    def __init__(self, frame: pl.LazyFrame, subject: Subject | None = None) -> None:
         self._frame, schema = frame, frame.collect_schema()
         self._height: int = frame.select(pl.len()).collect().item()
         self._dtypes, self._first_row = schema.dtypes(), 1
@@ -31,10 +31,14 @@ class FrameTable:
         self.sample = [Row(row, list(cells)) for row, cells in enumerate(top.iter_rows(), 1) if any(cells)]
         self.skipped: Counter[str] = Counter()
         self.fraction_read = 0.0
+        if subject and subject.header is not False and not subject.is_header(self.names):
+            self._find_header(subject)
 
-    def take_names_from_first_row(self) -> None:
-        line, self.names = self.sample.pop(0)
-        self._frame, self._first_row = self._frame.slice(line), line + 1
+    def _find_header(self, subject: Subject) -> None:
+        """A program that took a CSV file to have no header has made up names, and kept the real ones as a row."""
+        if self.sample and subject.is_header(self.sample[0].fields):
+            line, self.names = self.sample.pop(0)
+            self._frame, self._first_row = self._frame.slice(line), line + 1
 
     def batches(self, picks: Mapping[str, int]) -> Iterator[pl.DataFrame]:
         """`line`, which is the row's number, and each picked column as String."""

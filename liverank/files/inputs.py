@@ -94,7 +94,7 @@ class Inputs:
                     yield from self._file(display_name(each), self._source, takes_logs)
             else:
                 with named_errors("the frame"):
-                    yield from self._table("the frame", FrameTable(each.lazy()))
+                    yield from self._table("the frame", FrameTable(each.lazy(), self.options.columns.subject))
             self._source, self._files_done = None, self._files_done + 1
         if self._positions is not None and not self._has_export:
             raise InputError("--position-weight needs a Screaming Frog export: no other file says where a link stands")

@@ -20,12 +20,7 @@ def parquet_table(path: Path, subject: Subject) -> FrameTable:
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     with readable():
         frame = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-        table = FrameTable(_as_in_pandas(frame, pl.read_parquet_metadata(path.absolute()).get("pandas", "{}")))
-    # A program that took a CSV file to have no header has made up names, and kept the real ones as a row.
-    has_names = subject.header is False or subject.is_header(table.names)
-    if not has_names and table.sample and subject.is_header(table.sample[0].fields):
-        table.take_names_from_first_row()
-    return table
+        return FrameTable(_as_in_pandas(frame, pl.read_parquet_metadata(path.absolute()).get("pandas", "{}")), subject)
 
 
 def _as_in_pandas(frame: pl.LazyFrame, metadata: str) -> pl.LazyFrame:

@@ -127,6 +127,8 @@ class Client:
             raise UnavailableError(f"no answer from liverank at {self._shown_url}: {error!r}") from error
         if not response.is_success:
             raise _error(response)
+        if response.headers.get("content-type", "").startswith("text/html"):  # or events would seem to have been sent
+            raise InputError(f"{self._shown_url} answered with a web page, such as a login, and not as liverank does")
         return response
 
 

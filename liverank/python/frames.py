@@ -8,7 +8,7 @@ import polars as pl
 
 from liverank.errors import InputError
 from liverank.files import screaming_frog
-from liverank.files.edge_header import known_columns
+from liverank.files.edge_header import known_columns, names_both_ends
 from liverank.files.frame_table import SAMPLE_ROWS, FrameTable
 from liverank.python.series import as_series, is_instance
 
@@ -17,6 +17,14 @@ ROLES = ("source", "target", "weight")
 
 def is_frame(value: object) -> bool:
     return isinstance(value, pl.DataFrame | pl.LazyFrame) or is_instance(value, "pandas", "DataFrame")
+
+
+def with_index_as_columns(frame: Any) -> Any:
+    """pandas keeps the keys of a `groupby` in the index. An index without a name only numbers the rows."""
+    if not is_instance(frame, "pandas", "DataFrame") or names_both_ends(list(map(str, frame.columns))):
+        return frame
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame
 
 
 def is_export(frame: Any) -> bool:
@@ -74,6 +82,8 @@ def columns_of_rows(rows: Iterable[Any]) -> list[Any]:
     if isinstance(rows, np.ndarray):
         if rows.ndim != 2 or rows.shape[1] not in (2, 3):
             raise InputError(f"{shape}, and this array has the shape {rows.shape}")
+        if rows.shape == (3, 3) and rows.dtype.kind in "iufb" and rows.max() <= 1:
+            raise InputError(f"{shape}, and this looks like a matrix: pass scipy.sparse.csr_array(matrix), or a list")
         return list(rows.T)
     rows = list(rows)
     for number, row in enumerate(rows, 1):

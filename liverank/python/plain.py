@@ -5,7 +5,7 @@ import polars as pl
 
 from liverank.arrays import Ints
 from liverank.files.canonical import canonical_names
-from liverank.files.edge_header import known_columns
+from liverank.files.edge_header import known_columns, names_both_ends
 from liverank.graph.index import Index
 from liverank.limits import MAX_NAME_LENGTH, MAX_WEIGHT
 from liverank.python.numbered import Numbered
@@ -16,7 +16,7 @@ def plain_links(frame: pl.DataFrame) -> Numbered | None:
         known_columns(frame.columns, role) for role in ("source", "target", "weight", "type")
     )
     if frame.width == 2 and not (source or target or weight):
-        source, target = [0], [1]
+        source, target = ([], []) if _starts_with_header(frame) else ([0], [1])
     if len(source) != 1 or len(target) != 1 or len(weight) > 1 or kind:
         return None
     ends, weights = [frame[:, at] for at in source + target], [frame[:, at] for at in weight]
@@ -30,6 +30,10 @@ def plain_links(frame: pl.DataFrame) -> Numbered | None:
     if links and weights:
         return links._replace(weight=weights[0].cast(pl.Float64).abs().to_numpy(writable=True))
     return links
+
+
+def _starts_with_header(frame: pl.DataFrame) -> bool:
+    return any(map(names_both_ends, frame.head(1).select(pl.col(pl.String).fill_null("")).rows()))
 
 
 def _are_weights(column: pl.Series) -> bool:

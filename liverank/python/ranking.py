@@ -86,6 +86,7 @@ def rank(
         return solving.read(Inputs(paths, replace(options, columns=_columns(chosen, header))))
     if targets is None and is_arrow(links) and not (frames.is_frame(links) or is_instance(links, "pandas", "Series")):
         links = frames.from_arrow_table(links)
+    links = frames.with_index_as_columns(links)
     if is_instance(links, "networkx", "Graph") or hasattr(links, "tocsr"):
         if targets is not None or chosen.keys() - {"weight"} or options != Options():
             raise InputError("with a graph or a matrix, no option that reads links applies but `weight`")

@@ -1,7 +1,7 @@
 """One column of the caller's, of whatever library, as a Polars series with the same values."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -11,6 +11,8 @@ import polars as pl
 
 from liverank.errors import InputError
 from liverank.files.frame_table import holds_whole_floats
+
+_NO_ARRAYS = str, set, frozenset, Mapping  # they would give letters, any order, or keys
 
 
 def is_instance(value: object, module: str, kind: str) -> bool:
@@ -31,7 +33,7 @@ def as_series(values: Any, name: str) -> pl.Series:
         column = values
     elif is_arrow(values):
         column = _from_arrow(values)
-    elif isinstance(values, str) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
+    elif isinstance(values, _NO_ARRAYS) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
         raise InputError(f"the {name}s must be an array of one dimension, not {values!r:.60}")
     elif isinstance(values, np.ndarray) and values.dtype.kind in "iufb":
         column = pl.Series(values)

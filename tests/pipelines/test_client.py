@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import httpx
 import numpy as np
 import pytest
 
@@ -76,3 +77,9 @@ def test_a_script_keeps_its_own_modules(users_folder):
     pages, *owners = done.stdout.split()
     assert int(pages) > 50
     assert owners == ["user"] * 3
+
+
+def test_a_login_page_is_no_acknowledgement(monkeypatch):
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", lambda *_: httpx.Response(200, html="<h1>Sign in</h1>"))
+    with liverank.Client("http://127.0.0.1:8000") as client, pytest.raises(liverank.InputError, match="a web page"):
+        client.send({"type": "link", "source": "a", "target": "b"})

@@ -212,3 +212,19 @@ def test_seeds_as_a_series_of_weights_or_of_pages():
     assert liverank.rank(links, seeds=links["source"][2:]) == liverank.rank(links, seeds=[3])
     with pytest.raises(liverank.InputError, match="seeds must be"):
         liverank.rank(links, seeds=pd.DataFrame([[3, 1.0]], columns=[1, 2]))
+
+
+def test_names_in_a_pandas_index_or_in_the_first_row():
+    rows = [("a", "b"), ("b", "c")]
+    counted = pd.DataFrame(rows, columns=["source", "target"]).assign(n=1, m=2).groupby(["source", "target"]).sum()
+    for frame in (counted, counted.reset_index("target")[["target", "n"]], pd.DataFrame([("from", "to"), *rows])):
+        assert liverank.rank(frame) == pytest.approx(dict(liverank.rank(rows)), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("links", "message"),
+    [(({1, 2}, [3, 4]), "sources must be an array"), (([1], {3: 4}), "targets must be"), ([np.eye(3)], "a matrix")],
+)
+def test_what_would_be_misread_as_links_is_refused(links, message):
+    with pytest.raises(liverank.InputError, match=message):
+        liverank.rank(*links)
