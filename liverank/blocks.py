@@ -105,7 +105,7 @@ def _block_length(actions: Bytes) -> int:
 
 
 def _host_links_blocks(batch: Batch, partitions: int) -> list[list[bytes]]:
-    from liverank.hosts import host_links  # numba is slow to import, and the API has no use for it
+    from liverank.host_links import host_links  # numba is slow to import, and the API has no use for it
 
     source_hosts, target_hosts = host_links(batch)
     return [

@@ -1,25 +1,46 @@
-"""Which hosts link to which. Only the writer of a batch knows the names at both ends of its links."""
+"""The hosts of many pages at once."""
 
 import numpy as np
 
-from liverank.arrays import Ids
-from liverank.graph.changes import LINK, LISTED, Batch
-from liverank.graph.index import Index
-from liverank.names import Names
-from liverank.sketches.hosts import hosts_of, ids_or_none
+from liverank.arrays import Bytes, Ids, Longs
+from liverank.kernel import kernel
+from liverank.names import Names, host_of
+from liverank.traffic.columns import Texts
+
+_SLASH, _H = b"/h"
 
 
-def host_links(batch: Batch) -> tuple[Ids, Ids]:
-    """The ids of the source's and the target's host, for each distinct pair of differing hosts."""
-    hosts, changes = hosts_of(Names.of(batch.ids, batch.names)), batch.changes
-    host_ids = ids_or_none(hosts)
-    if np.count_nonzero(host_ids) < 2:
-        return host_ids[:0], host_ids[:0]
-    pages, host = Index(), np.empty(len(batch.ids), np.int64)
-    host[pages.numbers(batch.ids)] = hosts.codes
-    added = (changes.action == LINK) | (changes.action == LISTED)
-    source, target = (host[pages.numbers(end[added])] for end in (changes.source, changes.target))
-    pairs = np.unique((source * len(host_ids) + target)[source != target])
-    sources, targets = host_ids[pairs // len(host_ids)], host_ids[pairs % len(host_ids)]
-    are_urls = (sources != 0) & (targets != 0)
-    return sources[are_urls], targets[are_urls]
+def hosts_of(names: Names) -> Texts:
+    codes, examples = origins_of(names)
+    hosts = Texts.of(map(host_of, examples))
+    return Texts(hosts.codes[codes], hosts.values)
+
+
+def origins_of(names: Names) -> tuple[Longs, list[str]]:
+    """Numbers the names so that those which agree up to their third slash share a number, and gives one of each."""
+    ends, origins = names.ends(), np.empty(len(names.ids), np.uint64)
+    _hash_origins(names.text, ends, origins)
+    _, examples, codes = np.unique(origins, return_index=True, return_inverse=True)
+    spans = zip(np.concatenate(([0], ends))[examples].tolist(), ends[examples].tolist(), strict=True)
+    return codes, [str(names.text.data[start : end - 1], "utf-8") for start, end in spans]
+
+
+def ids_or_none(texts: Texts) -> Ids:
+    """The id of each distinct value, but 0 for the empty one."""
+    ids = texts.value_ids()
+    if "" in texts.values:
+        ids[texts.values.index("")] = 0
+    return ids
+
+
+@kernel
+def _hash_origins(text: Bytes, ends: Longs, origins: Ids) -> None:
+    """FNV-1a of each name up to its third slash, or 0 if it cannot be a URL."""
+    start = 0
+    for row, end in enumerate(ends):
+        origin, slashes, place = np.uint64(0xCBF29CE484222325), 0, start
+        while text[start] == _H and place < end and slashes < 3:
+            origin = (origin ^ np.uint64(text[place])) * np.uint64(0x100000001B3)
+            slashes += text[place] == _SLASH
+            place += 1
+        origins[row], start = origin if slashes >= 2 else np.uint64(0), end

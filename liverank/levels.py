@@ -16,10 +16,11 @@ from liverank.graph.index import Index
 from liverank.graph.model import Model
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import LinkRows, SavedShard, Shard, link_rows
+from liverank.hosts import hosts_of, ids_or_none
 from liverank.level_names import Level, name_at, seeds_at, site_of
 from liverank.names import Names, page_ids
-from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.traffic.columns import Texts
+from liverank.wording import counted
 
 __all__ = ["NO_SITE", "Level", "SiteLinks", "Sites", "batches_at", "declarations", "name_at", "seeds_at"]
 
@@ -95,7 +96,7 @@ def batches_at(level: Level, batches: Iterable[Batch], accounts: list[str] | Non
         raise InputError(f"--level {level} needs pages that are named by http or https URLs, and none here is")
     if accounts is not None:
         left_out = f"; left out {strays:,} whose names are not URLs" if strays else ""
-        accounts.append(f"{level}s: {len(ids):,}, from {len(of_page) - strays:,} pages{left_out}")
+        accounts.append(f"{level}s: {len(ids):,}, from {counted(len(of_page) - strays, 'page')}{left_out}")
     if len(ids):
         links.add_pages(saved, of_page)
         yield Batch(joined([declarations(ids), links.changes()]), ids, sites.names.of(ids))

@@ -15,6 +15,7 @@ from liverank.crawler.scope import refusal
 from liverank.errors import LiverankError, UnavailableError
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.members import list_members
+from liverank.wording import graph_size
 from liverank_cli.output import print_answer, print_json, say, served_table
 from liverank_cli.status_text import crawl_text
 from serving import listing
@@ -52,7 +53,7 @@ async def start_and_report(
         raise UnavailableError(f"the crawl has not finished within {timeout_s:g} s, and goes on") from None
     view, ranks = await listing.top(backend.reader, limit, 0, None)
     print_answer(json, Ranks(ranks, **about(view)), served_table(ranks))
-    say(f"{view.pages:,} pages, {view.links:,} links, error at most {view.error_bound:.1e}.")
+    say(f"{graph_size(view.pages, view.links)}, error at most {view.error_bound:.1e}.")
     if crawl.state == "running":
         say("Pages will be revisited until `liverank crawl stop`.")
 

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from liverank.crawler.policy import Request
 from liverank.errors import InputError, UnavailableError
+from liverank.wording import graph_size
 from liverank_cli.demo_site import DemoSite
 from liverank_cli.output import say, served_table
 from liverank_cli.stack.ports import LOOPBACK
@@ -73,5 +74,5 @@ async def _show(backend: Backend, site: DemoSite) -> None:
 
 async def _best_pages(backend: Backend) -> str:
     view, ranks = await listing.top(backend.reader, 10, 0, None)
-    heading = f"{view.pages:,} pages, {view.links:,} links, {view.layer} layer, error at most {view.error_bound:.1e}"
+    heading = f"{graph_size(view.pages, view.links)}, {view.layer} layer, error at most {view.error_bound:.1e}"
     return f"\n{heading}\n{served_table(ranks)}"

@@ -15,6 +15,7 @@ from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.members import list_members
 from liverank.names import Names
 from liverank.settings import Settings
+from liverank.wording import graph_size
 from liverank_cli.output import print_answer, say
 from liverank_cli.replacing import Replacing, report_text
 from liverank_cli.running import with_backend
@@ -89,7 +90,7 @@ async def _wait(backend: Backend, graph: KafkaGraph, has_links: bool, has_traffi
             raise UnavailableError(f"the rows are in Kafka, but {awaited} did not reflect them in {wait_s:g} s{cause}")
     if awaited == "ranks":
         view = await backend.reader.view()
-        size = f"{view.pages:,} pages, {view.links:,} links"
+        size = graph_size(view.pages, view.links)
         say(f"Ranks reflect the files: {size}, error at most {view.error_bound:.1e}.")
     if has_traffic:
         say("Counts reflect the logs.")

@@ -16,12 +16,12 @@ from liverank.codec import Decoder, encode
 from liverank.graph.model import Model
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import Shard
+from liverank.hosts import hosts_of
 from liverank.kafka.bases import read_base
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Finished
 from liverank.kafka.snapshots import read_snapshots, write_snapshot
 from liverank.level_names import Level, seeds_at
-from liverank.sketches.hosts import hosts_of
 from liverank.survey.history import History, no_history
 from liverank.survey.layout import Generation, LevelIndex, Ranking, SurveyPointer, ranks_field
 from liverank.survey.plan import Plan

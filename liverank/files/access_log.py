@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from liverank.events import now_ms
-from liverank.files.account import counted, skipped_note
+from liverank.files.account import skipped_note
 from liverank.files.canonical import canonical_names
 from liverank.files.dialect import TEXT, numbered_lines
 from liverank.files.source import FileError, Source
@@ -15,6 +15,7 @@ from liverank.limits import MAX_FUTURE_MS, MAX_LABEL_LENGTH, MAX_NAME_LENGTH
 from liverank.sketches.layout import DAY_MS, RETENTION_MS
 from liverank.web.domains import host_and_port
 from liverank.web.urls import absolute
+from liverank.wording import counted
 
 BATCH_CHARACTERS = 8 * 2**20
 LOOKS_LIKE_REQUEST = re.compile(r'^\S+ \S+ .*\[\d\d?/\w{3}/\d{4}:[^\]]*\] "')

@@ -2,11 +2,7 @@
 
 from collections import Counter
 
-
-def counted(number: int, noun: str) -> str:
-    """`noun` takes an s, unless it gives its plural after a bar."""
-    one, _, many = noun.partition("|")
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+from liverank.wording import counted
 
 
 def skipped_note(skipped: Counter[str]) -> str | None:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from liverank.files.account import counted, skipped_note
+from liverank.files.account import skipped_note
 from liverank.files.captures import Capture, Skip, capture_in
 from liverank.files.source import Source
 from liverank.files.warc_records import Records
+from liverank.wording import counted
 
 
 class Archive:

@@ -6,13 +6,13 @@ from functools import cache
 from itertools import chain
 
 from liverank.events import OutLink, Page, Remove
-from liverank.files.account import counted
 from liverank.files.captures import Capture
 from liverank.limits import MAX_LINKS_PER_EVENT
 from liverank.web.domains import host_and_port
 from liverank.web.extraction import RawLink
 from liverank.web.profiles import Profile, alias_of, is_declared, page_links, raw_links, resolve_alias
 from liverank.web.versions import GONE_AFTER_MISSES, Version, updated
+from liverank.wording import counted
 
 
 class Crawl:

@@ -7,7 +7,6 @@ import numpy as np
 
 from liverank.arrays import Longs
 from liverank.files import clickstream
-from liverank.files.account import counted
 from liverank.files.cells import Cells, one_of
 from liverank.files.directions import Directions
 from liverank.files.edge_columns import check_ids, pick_columns, unused_columns_note
@@ -16,6 +15,7 @@ from liverank.files.links import Links, LinkTable
 from liverank.files.table import Table
 from liverank.files.values import TOTAL
 from liverank.graph.changes import Changes
+from liverank.wording import counted
 
 
 @dataclass(frozen=True)

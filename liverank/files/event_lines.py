@@ -17,11 +17,12 @@ from liverank.events import (
     parse_valid_record,
     split_events,
 )
-from liverank.files.account import counted, skipped_note
+from liverank.files.account import skipped_note
 from liverank.files.canonical import canonical_names
 from liverank.files.source import FileError, Source
 from liverank.graph.changes import Batch
 from liverank.traffic.columns import search_texts, visit_texts
+from liverank.wording import counted
 
 BATCH_CHARACTERS = 4 * 2**20
 MAX_DOCUMENT_CHARACTERS = 64 * 2**20

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from liverank.arrays import Floats, Ids, Longs
-from liverank.files.account import counted, skipped_note
+from liverank.files.account import skipped_note
 from liverank.files.cells import Cells, Memo
 from liverank.files.pages import Pages
 from liverank.files.table import Table
 from liverank.files.values import check_names, parse_weights
 from liverank.graph.changes import Batch
+from liverank.wording import counted
 
 Pairs = tuple[Ids, Ids]  # sources and their targets
 

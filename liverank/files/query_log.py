@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from liverank.files.account import counted, skipped_note
+from liverank.files.account import skipped_note
 from liverank.files.dialect import FENCE, FIELDS, TEXT, Dialect, numbered_lines
 from liverank.files.foreign import refuse_binary
 from liverank.files.query_layout import layout_of
@@ -15,6 +15,7 @@ from liverank.files.query_times import Times
 from liverank.files.source import Source
 from liverank.files.values import TOTAL, WEIGHT, parse_weights
 from liverank.limits import MAX_LABEL_LENGTH
+from liverank.wording import counted
 
 BATCH_CHARACTERS = 8 * 2**20
 QUERY = pl.col("query")

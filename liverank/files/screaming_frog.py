@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from liverank.arrays import Floats, Longs, Mask
-from liverank.files.account import counted
 from liverank.files.cells import Cells, looked_up, one_of
 from liverank.files.edge_columns import flagged_columns
 from liverank.files.edge_header import key
@@ -19,6 +18,7 @@ from liverank.files.positions import DEFAULT_WEIGHTS, position_named
 from liverank.files.source import FileError
 from liverank.files.table import Table
 from liverank.graph.changes import Changes
+from liverank.wording import counted
 
 # `Target` is the attribute of that name, as in `_blank`.
 _COLUMNS = {

@@ -11,16 +11,17 @@ import numpy as np
 import polars as pl
 
 from liverank.arrays import Bytes, Ints, Longs, Mask
-from liverank.files.account import counted, skipped_note
+from liverank.files.account import skipped_note
 from liverank.files.grouping import Rows, grouped
 from liverank.files.links import Links, Pairs
 from liverank.graph.changes import Batch, Changes
 from liverank.graph.index import Index
+from liverank.hosts import origins_of
 from liverank.names import NAME_END, Names
-from liverank.sketches.hosts import origins_of
 from liverank.web.domains import host_and_port
 from liverank.web.profiles import HostTest, Profile, alias_of, keeps_host, resolve_alias
 from liverank.web.versions import Version
+from liverank.wording import counted
 
 BATCH_ROWS = 125_000
 _REASONS = ("self-link", "link to a host that was not crawled|links to hosts that were not crawled", "repeat")

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from liverank.files.account import counted
 from liverank.files.edge_header import NUMBER, EdgeSubject
 from liverank.files.edges import EdgeList
 from liverank.files.source import FileError, Source
@@ -15,6 +14,7 @@ from liverank.files.values import check_names
 from liverank.graph.changes import DECLARE, Batch, Changes
 from liverank.names import page_ids
 from liverank.web.domains import is_top_level_domain
+from liverank.wording import counted
 
 _NUMBER = r"\d(?:[\d.,eE+\xa0\u202f]*\d)?"  # however a spreadsheet has written it, so that it is refused at its line
 _VERTEX = re.compile(rf"\s*({_NUMBER})[\t ,;|]+(([^\W\d_][\w-]*)\.[\w.-]+)(?:[\t ,;|]+{_NUMBER})?[\s,;|]*")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from liverank.names import canonical
+from liverank.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +42,7 @@ class Ranks(Mapping[Any, float]):
         return len(self.table)
 
     def __repr__(self) -> str:
-        return f"{len(self):,} pages, error at most {self.error_bound:.1e}\n{self.table}"
+        return f"{counted(len(self), 'page')}, error at most {self.error_bound:.1e}\n{self.table}"
 
     @cached_property
     def _by_page(self) -> dict[Any, float]:

@@ -3,10 +3,10 @@
 from liverank.arrays import Longs, Mask
 from liverank.codec import Record, encode
 from liverank.events import now_ms
+from liverank.hosts import hosts_of, ids_or_none
 from liverank.limits import MAX_FUTURE_MS
 from liverank.names import Names
 from liverank.sketches.bloom import Layer
-from liverank.sketches.hosts import hosts_of, ids_or_none
 from liverank.sketches.hyperloglog import coupons_of
 from liverank.sketches.keyed import add_keyed
 from liverank.sketches.layout import DAY_MS, RETENTION_MS, Description, Kind

@@ -3,8 +3,8 @@
 import numpy as np
 
 from liverank.arrays import Ids, Longs, select
+from liverank.hosts import ids_or_none
 from liverank.names import Names, page_ids
-from liverank.sketches.hosts import ids_or_none
 from liverank.sketches.hyperloglog import HyperLogLog, coupons_of
 from liverank.sketches.keeper import Keeper, Saved
 from liverank.sketches.labels import add_labels, expire_labels

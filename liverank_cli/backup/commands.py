@@ -15,6 +15,7 @@ from liverank.kafka.topic_ids import find_topics
 from liverank.kafka.topics import Topics
 from liverank.kafka.trimming import Trimmed, trim_log
 from liverank.settings import Settings
+from liverank.wording import counted
 from liverank_cli.backup.archive import HEAD, Archive
 from liverank_cli.backup.files import STANDARD, reading, writing
 from liverank_cli.backup.records import Head, decode_head
@@ -36,7 +37,7 @@ def back_up(settings: Settings, path: Path) -> None:
     with writing(path) as file:
         head = _with_existing_graph(settings, lambda graph: past_trims(lambda: take_backup(graph, file)))
         size = file.tell()
-    say(f"Backed up graph {head.graph!r}, with {head.links:,} links, in {size:,} bytes.")
+    say(f"Backed up graph {head.graph!r}, with {counted(head.links, 'link')}, in {size:,} bytes.")
     _say_left_out(head.left_out)
 
 
@@ -50,8 +51,9 @@ def restore_from(settings: Settings, path: Path, wait_s: float) -> None:
                 graph = await _graph_for(head, kafka, settings)
                 await backend.reader.store.register(graph.definition)
                 lost = await restore_backup(graph, archive, head)
-                origin = f"graph {head.graph!r} of {iso_time(head.made_ms)}, with {head.links:,} links"
-                say(f"Restored {origin}, as {kafka.service.graph!r} in {graph.definition.partitions} partitions.")
+                origin = f"graph {head.graph!r} of {iso_time(head.made_ms)}, with {counted(head.links, 'link')}"
+                partitions = counted(graph.definition.partitions, "partition")
+                say(f"Restored {origin}, as {kafka.service.graph!r} in {partitions}.")
                 _say_left_out(head.left_out + lost)
                 await _wait(backend, graph, wait_s)
 
@@ -65,7 +67,7 @@ async def _graph_for(head: Head, kafka: Kafka, settings: Settings) -> KafkaGraph
         settings = replace(settings, damping=head.model.damping, seed=head.model.seeds, **counts)
     graph = await open_graph(kafka, settings)
     if (model := graph.definition.model) != head.model:
-        own, theirs = (f"damping {each.damping} and {len(each.seeds)} seeds" for each in (model, head.model))
+        own, theirs = (f"damping {each.damping} and {counted(len(each.seeds), 'seed')}" for each in (model, head.model))
         raise InputError(
             f"graph {kafka.service.graph!r} was created with other settings ({own}) than the backup's ({theirs}): "
             "name a new graph with --graph"
@@ -78,7 +80,7 @@ async def _wait(backend: Backend, graph: KafkaGraph, wait_s: float) -> None:
     if not roles:
         say("Ranks will be served once a worker runs for this graph.")
     elif await wait_for_events(backend.kafka, backend.reader, {}, wait_s, traffic="stream" in roles):
-        say(f"Ranks of {(await backend.reader.view()).pages:,} pages are being served.")
+        say(f"Ranks of {counted((await backend.reader.view()).pages, 'page')} are being served.")
     else:
         raise UnavailableError(f"the graph is restored, but its ranks were not being served within {wait_s:g} s")
 

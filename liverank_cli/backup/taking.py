@@ -16,6 +16,7 @@ from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.members import list_members
 from liverank.kafka.runs import Finished, read_runs
 from liverank.partition import SavedPartition
+from liverank.wording import counted
 from liverank_cli.backup.archive import HEAD, TOPICS, ArchiveWriter
 from liverank_cli.backup.records import ChangesPart, Head, NamesPart, State
 from liverank_cli.backup.side_topics import read_side_topics
@@ -58,7 +59,7 @@ async def _left_out(graph: KafkaGraph) -> list[str]:
     deadline = time.monotonic() + _GATEWAY_WAIT_S * has_gateway
     while (waiting := behind(await graph.gateway_positions(), ends)) and time.monotonic() < deadline:
         await asyncio.sleep(0.1)
-    notes = [f"{waiting:,} records of the events topic that no stream worker had taken yet."] * bool(waiting)
+    notes = [f"{counted(waiting, 'record')} of the events topic that no stream worker had taken yet."] * bool(waiting)
     return notes + [
         f"How far the topic {followed.topic} was followed: `liverank follow` reads it from its start again."
         for followed in await list_followed(graph)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from liverank.errors import InputError
 from liverank.graph.model import BATCH_TOLERANCE, DEFAULT_DAMPING, Model
+from liverank.wording import counted, graph_size
 from liverank_cli.options import (
     Commands,
     Damping,
@@ -55,7 +56,7 @@ def rank(
     table, links, bound = rank_batches(inputs.links(), model, tolerance, iterations)
     for account in inputs.accounts:
         say(account)
-    say(f"{len(table):,} {reading.level}s, {links:,} links, error at most {bound:.1e}")
+    say(f"{graph_size(len(table), links, reading.level)}, error at most {bound:.1e}")
     if out:
         write_ranks(table, out)
     if out == Path("-"):
@@ -97,7 +98,7 @@ def what_if(
     for name in found.new_pages:
         say(f"The files have no {level} {name!r}, so it is new.")
     changed = f"links added: {found.new_links:,} of {len(edits.link):,}; removed: {len(edits.unlink):,}"
-    say(f"{found.pages:,} {level}s; {changed}; error at most {found.error_bound:.1e}")
+    say(f"{counted(found.pages, level)}; {changed}; error at most {found.error_bound:.1e}")
     print_answer(json, found, moves_table(level, found.gainers, found.losers))
 
 

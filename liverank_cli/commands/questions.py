@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from liverank.errors import UnavailableError
+from liverank.wording import counted
 from liverank_cli.options import Commands, Json, Limit, OneLayer, Servers, Timeout, option
 from liverank_cli.output import print_answer, print_json, say, served_table, table
 from liverank_cli.rankings import Ranking
@@ -108,7 +109,7 @@ def _letter_row(letter: "DeadLetter") -> tuple[str, ...]:
 
 
 def _say_about(view: "View", level: str) -> None:
-    say(f"{view.pages:,} {level}s, from the {view.layer} layer, error at most {view.error_bound:.1e}")
+    say(f"{counted(view.pages, level)}, from the {view.layer} layer, error at most {view.error_bound:.1e}")
 
 
 COMMANDS: Commands = {

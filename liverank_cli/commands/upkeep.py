@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
+from liverank.wording import counted
 from liverank_cli.operating import ReadToken, Token
 from liverank_cli.options import Commands, Host, Json, Servers, Timeout, option
 from liverank_cli.output import print_answer
@@ -34,8 +35,9 @@ def trim(settings: Servers, json: Json = False) -> None:
     from liverank_cli.backup.commands import trim_graph
 
     trimmed = trim_graph(settings)
-    text = f"Deleted {trimmed.deleted:,} records of the log, which the base of generation {trimmed.generation} holds."
-    print_answer(json, trimmed, f"{text} {trimmed.kept:,} newer ones stay.")
+    deleted = counted(trimmed.deleted, "record")
+    text = f"Deleted {deleted} of the log, which the base of generation {trimmed.generation} holds."
+    print_answer(json, trimmed, f"{text} {counted(trimmed.kept, 'newer one stays|newer ones stay')}.")
 
 
 def backup(file: File, settings: Servers) -> None:

@@ -12,6 +12,7 @@ from liverank.kafka.topic_ids import find_topics
 from liverank.kafka.topics import Topics
 from liverank.settings import Service, Settings
 from liverank.view.store import Store
+from liverank.wording import counted
 from liverank_cli.doctor import topics, work
 from liverank_cli.doctor.findings import Finding, fault, ok
 from liverank_cli.doctor.machine import check_disk, check_passwords
@@ -52,9 +53,7 @@ async def _examine_kafka(kafka: Kafka, findings: list[Finding]) -> KafkaGraph | 
     async with kafka.bounded():
         brokers = len(await kafka.admin.brokers())
         described = await kafka.admin.describe_topics()
-    findings.append(
-        ok("kafka", f"{brokers} broker{'s' * (brokers > 1)} at {kafka.service.kafka}, version 2.8 or later")
-    )
+    findings.append(ok("kafka", f"{counted(brokers, 'broker')} at {kafka.service.kafka}, version 2.8 or later"))
     partitions = {each["topic"]: each["partitions"] for each in described if each["topic"].startswith(names.prefix)}
     definition, notes = await read_origins(kafka) if has_definition else (None, {})
     if not definition:

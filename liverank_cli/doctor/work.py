@@ -9,6 +9,7 @@ from liverank.kafka.client import past_trims
 from liverank.kafka.dead_letters import read_dead_letters
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.runs import Runs, read_runs
+from liverank.wording import counted, graph_size
 from liverank_cli.doctor.findings import Finding, fault, ok, warning
 from liverank_cli.status_text import run_text
 from serving.answers import Status
@@ -36,7 +37,7 @@ def judge_workers(status: Status, partitions: int) -> Iterator[Finding]:
 def _judge_layer(role: str, count: int, partitions: int) -> Finding:
     if not count:
         return warning("workers", f"no {role} worker, so {_WITHOUT[role]}", f"Start `liverank {role} worker`.")
-    found = f"{count} in the {role} layer, for {partitions} partitions"
+    found = f"{count} in the {role} layer, for {counted(partitions, 'partition')}"
     if count > partitions:
         return warning("workers", found, "Stop the idle ones, or restore a backup with more --partitions.")
     return ok("workers", found)
@@ -46,12 +47,14 @@ def judge_ranks(status: Status) -> Iterator[Finding]:
     for problem in status.problems:
         yield fault("ranks", problem, "If workers have just started, ask again. Otherwise read their logs.")
     if status.layer:
-        size = f"{status.pages:,} pages and {status.links:,} links"
+        size = graph_size(status.pages or 0, status.links or 0)
         yield ok("ranks", f"{size} from the {status.layer} layer, error at most {status.error_bound:.1e}")
     if status.lag is not None and status.lag > _HIGH_LAG:
-        yield warning("lag", f"{status.lag:,} records", "If it does not fall, add stream workers or read their logs.")
+        yield warning(
+            "lag", counted(status.lag, "record"), "If it does not fall, add stream workers or read their logs."
+        )
     elif status.lag is not None and status.layer:
-        yield ok("lag", f"{status.lag:,} records")
+        yield ok("lag", counted(status.lag, "record"))
 
 
 async def check_dead_letters(graph: KafkaGraph) -> Finding:

@@ -74,7 +74,7 @@ def test_a_deployment_from_its_first_worker_to_good_health(new_cluster, monkeypa
     cluster.run_batch()
     monkeypatch.setattr(work, "now_ms", lambda: now_ms() + 3_600_000)  # an old run is fine if nothing has changed
     eventually(lambda: troubles() == "")
-    assert "2 pages and 1 links" in run("doctor").stdout
+    assert "2 pages, 1 link from" in run("doctor").stdout
 
     cluster.produce([b"not JSON"])
     eventually(lambda: "warning dead letters: events were refused" in troubles())

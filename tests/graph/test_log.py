@@ -11,7 +11,7 @@ from liverank.errors import LiverankError
 from liverank.graph.model import Model
 from liverank.graph.name_table import NameTable
 from liverank.graph.shard import Shard
-from liverank.hosts import host_links
+from liverank.host_links import host_links
 from liverank.limits import REMOVAL_MEMORY_MS
 from liverank.names import Names, page_id
 from tests.support.in_memory import Log, ranks_of, rows_of, solve_in_lockstep

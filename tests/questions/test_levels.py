@@ -38,7 +38,7 @@ def test_a_farm_gains_nothing_at_domain_level(pattern):
 def test_names_that_are_not_urls_are_left_out_and_counted():
     accounts = []
     (batch,) = batches_at("host", [rows_of([link("https://a.com/", "mailto:me@b.com")]).batch()], accounts)
-    assert accounts == ["hosts: 1, from 1 pages; left out 1 whose names are not URLs"]
+    assert accounts == ["hosts: 1, from 1 page; left out 1 whose names are not URLs"]
     assert len(batch.ids) == 1
     with pytest.raises(InputError, match="--level domain needs pages that are named by http"):
         ranked("domain", [link("a", "b")])

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from liverank.events import now_ms
+from liverank.hosts import hosts_of
 from liverank.names import Names, host_of, page_id, page_ids
 from liverank.sketches import keyed
-from liverank.sketches.hosts import hosts_of
 from serving.sketches.pages import distinct, seen
 
 
