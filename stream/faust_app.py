@@ -28,7 +28,7 @@ from liverank.partition import LogRecord
 from liverank.settings import Service, Settings
 from liverank.together import together
 from liverank.view.store import Store
-from stream.faust_driver import Consumer, Transport
+from stream.faust_driver import FAUST_LOG, Consumer, Transport
 from stream.gateway import Gateway
 from stream.loop import Arrival, Loop
 from stream.rank_loop import RankLoop
@@ -48,12 +48,15 @@ class _Boot(BootStrategy):
 
 
 class _NoTables(TableManager):
+    logger = FAUST_LOG
+
     async def sleep(self, *_: Any, **__: Any) -> None:
         """Faust would give tables a second to be declared before it joins the group."""
 
 
 class StreamApp(faust.App):
     BootStrategy = _Boot
+    logger = FAUST_LOG
     loops: tuple[Loop, ...]
 
     def __init__(self, settings: Settings) -> None:

@@ -1,6 +1,7 @@
 """Faust's driver for aiokafka, made to read from the shards' own offsets and to report what stops it."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,8 +14,12 @@ from liverank.kafka.shown_offsets import Offsets, commit_offsets
 
 _CHECK_INTERVAL_S = 1.0
 
+FAUST_LOG = logging.getLogger("faust")  # or a subclass would tell of each start and stop in our log
+
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
+    logger = FAUST_LOG
+
     def _create_worker_consumer(self, transport: driver.Transport) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._fetch_max_wait_ms = FETCH_WAIT_MS  # Faust has no setting for this, and picks 1.5 s
@@ -22,6 +27,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
 
 class Consumer(driver.Consumer):
+    logger = FAUST_LOG
     positions: Callable[[], Offsets]
     has_started = False
 

@@ -16,6 +16,7 @@ _NAMES = {"asctime": "time", "levelname": "level", "name": "logger", "process": 
 def start_logging(role: str, graph: str, format: LogFormat | None, level: LogLevel) -> None:
     """Libraries stay at warnings or above: at `debug`, some would print what they send, credentials included."""
     handler = logging.StreamHandler(sys.__stderr__)
+    handler.addFilter(_soften_retried)
     as_text = format == "text" or (format is None and handler.stream.isatty())
     handler.setFormatter(
         logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s") if as_text else _json(role, graph)
@@ -25,6 +26,14 @@ def start_logging(role: str, graph: str, format: LogFormat | None, level: LogLev
         logging.getLogger(package).setLevel(level.upper())
     logging.captureWarnings(True)
     sys.excepthook = _log_uncaught
+
+
+def _soften_retried(record: logging.LogRecord) -> bool:
+    """aiokafka logs as errors what it tries again, such as a new topic's having no leader yet."""
+    is_retried = any(getattr(argument, "retriable", False) for argument in record.args or ())
+    if is_retried and record.levelno == logging.ERROR and record.name.startswith("aiokafka"):
+        record.levelno, record.levelname = logging.WARNING, "WARNING"
+    return logging.getLogger(record.name).isEnabledFor(record.levelno)
 
 
 def _json(role: str, graph: str) -> logging.Formatter:
