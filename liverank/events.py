@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Raw
 
 from liverank.errors import InputError
-from liverank.json_shape import TOO_DEEP, check_density, check_nesting
+from liverank.json_shape import TOO_DEEP, check_density, check_nesting, why_not_json
 from liverank.limits import (
     MAX_FUTURE_MS,
     MAX_LABEL_LENGTH,
@@ -40,6 +40,8 @@ def iso_time(time_ms: int) -> str:
 def parse_time_ms(value: str | float) -> int:
     """From ISO 8601 (UTC unless it says otherwise), Unix seconds or Unix milliseconds."""
     if isinstance(value, str):
+        if value.isdecimal() and len(value) > len("20270102"):  # Python would find a date in some of these
+            raise ValueError(f"`time` must be ISO 8601 or a number without quotes, not {value[:50]!r}")
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
@@ -183,8 +185,8 @@ def split_events(text: bytes) -> list[bytes]:
     except RecursionError:
         raise InputError(TOO_DEEP) from None
     except _JSON_ERRORS as error:
-        place = re.search(r"\(byte (\d+)\)", str(error))
+        place = re.search(r"\(byte (\d+)\)", why := why_not_json(text, error))
         line = text.count(b"\n", 0, int(place[1]) if place else len(text.rstrip())) + 1
         raise InputError(
-            f"{error}, in line {line}" if line > 1 and isinstance(error, msgspec.DecodeError) else str(error)
+            f"{why}, in line {line}" if line > 1 and isinstance(error, msgspec.DecodeError) else why
         ) from None

@@ -1,5 +1,8 @@
 """Checks the shape of JSON text without building its values, which can take sixty times the memory of the text."""
 
+import re
+from codecs import BOM_UTF8
+
 import numpy as np
 
 from liverank.arrays import Bytes, Ints
@@ -10,6 +13,17 @@ TOO_DEEP = f"values are nested more than {MAX_NESTING} deep"
 
 _FREE_VALUES = 1000
 _BYTES_PER_VALUE = 8  # the shortest event has 24, and counts as up to three
+_FIRST_HALF, _SECOND_HALF = rb"\\u[dD][89abAB]..", rb"\\u[dD][c-fC-F].."
+_find_lone_half = re.compile(rb"%b(?!%b)|%b(?<!%b.{6})" % (_FIRST_HALF, _SECOND_HALF, _SECOND_HALF, _FIRST_HALF)).search
+
+
+def why_not_json(text: bytes, error: Exception) -> str:
+    """The parser's words, except where they would mislead: it takes half of an emoji for the end of the text."""
+    if text.startswith(BOM_UTF8) or b"\0" in text[:4]:
+        return "JSON must be uncompressed UTF-8, with no byte order mark"
+    if re.search("truncated|escape|surrogate", str(error)) and (half := _find_lone_half(text.replace(b"\\\\", b"  "))):
+        return f"{half[0].decode('latin-1')} is half of a character, as when text is cut (byte {half.start()})"
+    return str(error)
 
 
 def check_nesting(meta: bytes) -> None:

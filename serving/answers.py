@@ -59,7 +59,7 @@ class Accepted(Struct):
 
 class BatchRun(Struct):
     generation: int
-    state: str  # requested, starting, loading, ranking, publishing or finished
+    state: str  # requested, starting, loading, ranking, publishing, indexing or finished
     round: int = 0
     error_bound: float | None = None
     started: str | None = None

@@ -12,7 +12,7 @@ from liverank.limits import MAX_BODY_BYTES
 from liverank.settings import Settings
 from serving.backend import Backend
 from serving.openapi import openapi
-from serving.parameters import refuse_unknown_parameters
+from serving.parameters import check_parameters
 from serving.problems import problem
 from serving.routes import crawl, dashboard, health, questions, ranks, sketches, suggest, writes
 
@@ -28,7 +28,7 @@ def create_app(settings: Settings) -> Litestar:
     return Litestar(
         [openapi, *(handler for module in _ROUTES for handler in module.HANDLERS)],
         lifespan=[connected],
-        before_request=refuse_unknown_parameters,
+        before_request=check_parameters,
         exception_handlers={Exception: problem},
         request_max_body_size=MAX_BODY_BYTES,
         logging_config=None,

@@ -52,6 +52,7 @@ async def _one_rank(app: Litestar, scope: Any) -> Outcome | None:
     is_plain = len(_PAGE) < len(query) <= MAX_NAME_LENGTH and b"&" not in query and query.isascii()
     if not (is_plain and query.startswith(_PAGE)):
         return None
-    view, (found,) = await app.state.backend.lookups.ranks([unquote_plus(query[len(_PAGE) :].decode())], None)
+    page = unquote_plus(query[len(_PAGE) :].decode(), errors="strict")
+    view, (found,) = await app.state.backend.lookups.ranks([page], None)
     body = _encode(rank_answer(view, found))
     return 200, [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))], body

@@ -1,5 +1,7 @@
 """What the handlers share."""
 
+import asyncio
+from importlib import import_module
 from typing import Annotated, Any
 
 from litestar import Request
@@ -16,3 +18,8 @@ DEFAULT_WAIT_S = 30.0
 def backend_of(request: AnyRequest) -> Backend:
     backend: Backend = request.app.state.backend
     return backend
+
+
+async def preload(module: str) -> None:
+    """For what is slow to import and seldom needed, so that other requests go on meanwhile."""
+    await asyncio.to_thread(import_module, module)

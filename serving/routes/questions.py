@@ -12,8 +12,9 @@ from liverank.level_names import Level
 from liverank.survey.layout import MAX_MOVERS
 from liverank.survey.plan import MAX_SEEDS, SET_NAME, SetSeeds, seed_set
 from serving.answers import WhatIf
-from serving.routes.common import DEFAULT_WAIT_S, AnyRequest, Timeout, Wait, backend_of
-from serving.routes.ranks import Page, body_of
+from serving.bodies import body_of
+from serving.routes.common import DEFAULT_WAIT_S, AnyRequest, Timeout, Wait, backend_of, preload
+from serving.routes.ranks import Page
 from serving.survey import moved, why
 from serving.survey.index import LevelReader, level_reader
 from serving.survey.plan import SeedSets, seed_sets
@@ -76,7 +77,8 @@ async def movers(
 
 @post("/v1/what-if", summary="Who would gain and lose; changes nothing", status_code=200)
 async def what_if(request: AnyRequest, level: Level = "page", limit: MoversLimit = 10) -> WhatIf:
-    from serving.survey.what_if import try_edits  # numba is slow to import
+    await preload("serving.survey.what_if")
+    from serving.survey.what_if import try_edits
 
     tried = await body_of(request, TriedLinks, '{"link": [{"source": ..., "target": ...}], "unlink": [...]}')
     link, unlink = ([(str(each.source), str(each.target)) for each in links] for links in (tried.link, tried.unlink))

@@ -2,41 +2,33 @@
 
 import asyncio
 from io import BytesIO
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from litestar import Response, get, post
 from litestar.exceptions import NotFoundException
 from litestar.params import Parameter
 
-from liverank.errors import InputError
 from liverank.events import Name
 from liverank.level_names import Level
 from liverank.limits import MAX_LOOKUP_PAGES, MAX_NAME_LENGTH
 from serving import listing
 from serving.answers import PageRank, Rank, Ranks, about, rank_answer
+from serving.bodies import body_of
 from serving.merge import Layer, View
 from serving.rankings import Which
-from serving.routes.common import AnyRequest, backend_of
+from serving.routes.common import AnyRequest, backend_of, preload
 
 OneLayer = Annotated[Layer | None, Parameter(description="Answer from this layer's view alone.")]
-SeedSet = Annotated[str | None, Parameter(max_length=64, description="Take the ranks from this named seed set.")]
+SeedSet = Annotated[str | None, Parameter(min_length=1, max_length=64, description="Rank by this named seed set.")]
 Page = Annotated[str, Parameter(min_length=1, max_length=MAX_NAME_LENGTH)]
-Body = TypeVar("Body")
 Format = Literal["csv", "parquet"]
 
-_MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+EXPORT_MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 
 
 class Pages(msgspec.Struct, forbid_unknown_fields=True):
     pages: Annotated[list[Name], msgspec.Meta(max_length=MAX_LOOKUP_PAGES)]
-
-
-async def body_of(request: AnyRequest, kind: type[Body], shape: str) -> Body:
-    try:
-        return msgspec.json.decode(await request.body(), type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"the body must be {shape}: {error}") from None
 
 
 async def _look_up(
@@ -86,7 +78,8 @@ async def top(
 async def export(
     request: AnyRequest, layer: OneLayer = None, level: Level = "page", seeds: SeedSet = None, format: Format = "csv"
 ) -> Response[bytes]:
-    from liverank.files.ranks import write_csv  # polars is slow to import, and only exports need it
+    await preload("liverank.files.ranks")
+    from liverank.files.ranks import write_csv
 
     backend, content = backend_of(request), BytesIO()
     async with backend.exporting:
@@ -97,7 +90,7 @@ async def export(
         f"liverank-{name.replace('_', '-')}": str(value) for name, value in about(view).items() if value is not None
     }
     headers["content-disposition"] = f'attachment; filename="ranks.{format}"'
-    return Response(content.getvalue(), media_type=_MEDIA_TYPES[format], headers=headers)
+    return Response(content.getvalue(), media_type=EXPORT_MEDIA_TYPES[format], headers=headers)
 
 
 HANDLERS = [one_rank, many_ranks, top, export]

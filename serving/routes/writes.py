@@ -8,6 +8,7 @@ from litestar.openapi import ResponseSpec
 
 from liverank import metrics
 from serving.answers import Accepted, BatchRun
+from serving.bodies import text_of
 from serving.intake import check_events, send_events
 from serving.routes.common import DEFAULT_WAIT_S, AnyRequest, Timeout, Wait, backend_of
 from serving.stopping import unless_stopping
@@ -27,7 +28,7 @@ _CHECKED_AT_ONCE_BYTES = 65_536
 async def events(request: AnyRequest, wait: Wait = False, timeout: Timeout = DEFAULT_WAIT_S) -> Response[Accepted]:
     if request.content_type[0] not in EVENT_MEDIA_TYPES:
         raise HTTPException(f"send events with a Content-Type of {' or '.join(EVENT_MEDIA_TYPES)}", status_code=415)
-    backend, body = backend_of(request), await request.body()
+    backend, body = backend_of(request), await text_of(request)
     checked = check_events(body) if len(body) < _CHECKED_AT_ONCE_BYTES else await asyncio.to_thread(check_events, body)
     async with backend.kafka.graph() as graph:
         ends = await send_events(graph, checked)

@@ -53,6 +53,7 @@ def _length_ms(window: str) -> int:
 
 
 def _moment_ms(until: str) -> int:
+    until = re.sub(r"(:[0-9.]+) (?=[0-9])", r"\1+", until)  # in a URL, the + before a zone means a space
     try:
         return parse_time_ms(float(until) if _NUMBER.fullmatch(until) else until)
     except ValueError as error:

@@ -26,12 +26,14 @@ _KINDS = {kind.encode(): kind for kind in KINDS}
 _FORMATS: dict[bytes, Format] = {b"json": "json", b"opensearch": "opensearch"}
 _LIMITS = {b"%d" % limit: limit for limit in range(1, MAX_LIMIT + 1)}
 
-_parameters = re.compile(rb"(?:^|&)([^&=]+)=?([^&]*)").findall
+_parameters = re.compile(rb"(?=[^&])([^&=]*)=?([^&]*)").findall
 
 
 def _question(query_string: bytes) -> Question | None:
     """None if there is anything to refuse, which the handler then puts into words."""
-    given = dict(_parameters(query_string))
+    given = dict(pairs := _parameters(query_string))
+    if len(given) < len(pairs):
+        return None
     if not _NAMES.issuperset(given) and any(name[:1] != b"_" for name in given.keys() - _NAMES):
         return None
     try:
