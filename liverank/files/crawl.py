@@ -7,7 +7,6 @@ from itertools import chain
 
 from liverank.events import OutLink, Page, Remove
 from liverank.files.captures import Capture
-from liverank.limits import MAX_LINKS_PER_EVENT
 from liverank.web.domains import host_and_port
 from liverank.web.extraction import RawLink
 from liverank.web.profiles import Profile, alias_of, is_declared, page_links, raw_links, resolve_alias
@@ -50,7 +49,7 @@ class Crawl:
         yield from (Remove(url, time=time_ms) for url, (_, time_ms) in known.items() if url not in members)
         for page, parts in members.items():
             raw, times = zip(*parts, strict=True)
-            links = page_links(profile, page, chain(*raw), resolve, is_crawled)[:MAX_LINKS_PER_EVENT]
+            links = page_links(profile, page, chain(*raw), resolve, is_crawled)
             self._links += len(links)
             yield Page(page, [OutLink(target, nofollow=nofollow) for target, nofollow in links], time=max(times))
 

@@ -5,10 +5,15 @@ import random
 import pytest
 
 from liverank.errors import InputError
+from liverank.files.captures import Capture
+from liverank.files.crawl import Crawl
 from liverank.files.inputs import Inputs, Options
 from liverank.graph.changes import LINK, LISTED, REPLACE
 from liverank.graph.model import Model
+from liverank.limits import MAX_LINKS_PER_EVENT
 from liverank.offline import rank_batches
+from liverank.web.extraction import RawLink
+from liverank.web.versions import Version
 from tests.files.archives import SITE, canonical, page, record, redirect, response
 
 
@@ -75,6 +80,14 @@ def test_loops_of_aliases(graph):
     slash = [page("/", "/a/"), redirect("/a", "/a/"), page("/a/", "/b", head=canonical("/a"))]
     assert graph(*slash) == {"/": {"/a"}, "/a": {"/b"}}
     assert graph(page("/", "/y"), redirect("/x", "/y"), redirect("/y", "/x")) == {"/": {"/x"}}
+
+
+def test_a_page_keeps_more_links_from_its_aliases_than_one_event_may_list():
+    crawl, home, half = Crawl("site"), SITE + "/", MAX_LINKS_PER_EVENT // 2 + 1
+    for url in (home, home + "copy"):
+        links = [RawLink(f"{url}{number}") for number in range(half)]
+        crawl.add(Capture(url, 1, 200, Version(True, links, canonical=home)))
+    assert [len(event.links) for event in crawl.events() if event.page == home] == [2 * half]
 
 
 def test_a_canonical_on_another_site_folds_nothing(graph):
