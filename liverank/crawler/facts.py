@@ -22,6 +22,9 @@ class Facts:
     def resolve(self, url: str) -> str:
         return resolve_alias(url, self._alias) if url in self._pointers else url
 
+    def is_redirect(self, url: str) -> bool:
+        return url in self._pointers and self._pointers[url].redirect is not None
+
     def _alias(self, url: str) -> str | None:
         pointer = self._pointers.get(url)
         return pointer and alias_of(self.profile(url), url, pointer, self.crawled.__contains__)

@@ -74,19 +74,19 @@ class Frontier:
             for (_, shard), (pause_ms, *batches) in zip(places, await run(self.store, "lease", calls), strict=True)
         ]
 
-    async def borrow(self, url: str) -> tuple[Lease, float] | None:
-        """The URL's host, with no tasks, and its delay in seconds, if it may be asked now."""
+    async def borrow(self, url: str) -> Lease | None:
+        """The URL's host, with no tasks, if it may be asked now."""
         shard, host, _ = locate(url)
-        lease = Lease(shard, host, f"{host} {uuid4().hex}", _good_until(), 0)
-        (delay_ms,) = await run(self.store, "borrow", [Call(self.keys.shards[shard], (host, lease.name, TERM_MS))])
-        return None if delay_ms is None else (lease, delay_ms / 1000)
+        name, good_until = f"{host} {uuid4().hex}", _good_until()
+        (delay_ms,) = await run(self.store, "borrow", [Call(self.keys.shards[shard], (host, name, TERM_MS))])
+        return None if delay_ms is None else Lease(shard, host, name, good_until, 0, delay_ms / 1000)
 
     async def renew(self, leases: Collection[Lease]) -> None:
         groups, good_until = defaultdict(list), _good_until()
         for lease in leases:
             groups[lease.shard].append(lease)
         calls = [
-            Call(self.keys.shards[shard], (TERM_MS, [(lease.host, lease.name) for lease in group]))
+            Call(self.keys.shards[shard], (TERM_MS, [(one.host, one.name, _delay_ms(one.delay_s)) for one in group]))
             for shard, group in groups.items()
         ]
         for group, answers in zip(groups.values(), await run(self.store, "renew", calls), strict=True):
@@ -94,7 +94,7 @@ class Frontier:
                 lease.good_until = good_until if kept else 0
 
     async def release(self, lease: Lease, rest_s: float, delay_s: float, lane: str, untried: Sequence[str]) -> None:
-        given = (lease.host, lease.name, _pause_ms(rest_s), math.ceil(delay_s * 1000), lane, untried)
+        given = (lease.host, lease.name, _pause_ms(rest_s), _delay_ms(delay_s), lane, untried)
         await run(self.store, "release", [Call(self.keys.shards[lease.shard], given)])
         lease.open -= len(untried)
 
@@ -123,6 +123,10 @@ def by_shard(urls: Iterable[str]) -> dict[int, list[str]]:
     return groups
 
 
+def _delay_ms(seconds: float) -> int:
+    return math.ceil(seconds * 1000)
+
+
 def _pause_ms(seconds: float) -> int:
     """A millisecond more, since Redis's clock is read in whole ones."""
     return math.ceil(seconds * 1000) + 1 if seconds > 0 else 0
@@ -133,8 +137,10 @@ def _good_until() -> float:
     return time.monotonic() + TERM_MS / 1000
 
 
-def _tasks(shard: int, token: str, good_until: float, host: bytes, taken: list[bytes], stored: Any) -> list[Task]:
-    lease = Lease(shard, host.decode(), f"{host.decode()} {token}", good_until, len(stored))
+def _tasks(
+    shard: int, token: str, good_until: float, host: bytes, delay_ms: int, taken: list[bytes], stored: Any
+) -> list[Task]:
+    lease = Lease(shard, host.decode(), f"{host.decode()} {token}", good_until, len(stored), delay_ms / 1000)
     return [
         Task(url.decode(), float(priority), decode_history(history) if history else History(), lease)
         for url, priority, history in zip(taken[::2], taken[1::2], stored, strict=True)

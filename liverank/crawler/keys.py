@@ -1,7 +1,7 @@
 """What the crawler keeps in Redis. All of it can be lost: the orders and the list of pages are in Kafka.
 
 The frontier has SHARDS shards, each under a hash tag of its own. `scripts/shard.lua` lists a shard's keys, and
-`ledger.py` those that hold the links.
+`ledger.py` those that hold the links. `kept_rules.py` has a key for each robots.txt.
 """
 
 from functools import lru_cache

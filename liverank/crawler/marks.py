@@ -1,6 +1,6 @@
 """Work on stored pages that needs no fetch. A mark stays until the work is done, so a crash cannot lose it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from secrets import token_hex
 from typing import Literal
 
@@ -24,19 +24,19 @@ class Marks:
             pipeline.hset(self._shards[shard] + self._kind, mapping=dict.fromkeys(group, mark))
         await self._store.execute(pipeline)
 
-    async def some(self, shards: Iterable[int]) -> Marked:
+    async def some(self, shards: Iterable[int], must_wait: Callable[[str], bool] = lambda _: False) -> Marked:
         shards, pipeline = list(shards), self._store.pipeline()
         for shard in shards:
             pipeline.hrandfield(self._shards[shard] + self._kind, _AT_ONCE, withvalues=True)
         return {
-            shard: {url.decode(): mark.decode() for url, mark in _pairs(found)}
+            shard: marks
             for shard, found in zip(shards, await self._store.execute(pipeline), strict=True)
-            if found
+            if (marks := {url: mark for url, mark in _pairs(found) if not must_wait(url)})
         }
 
     async def clear(self, shard: int, marks: dict[str, str]) -> None:
         await run(self._store, "unmark", [Call(self._shards[shard], (self._kind, list(marks.items())))])
 
 
-def _pairs(reply: list[bytes]) -> Iterable[tuple[bytes, bytes]]:
-    return zip(reply[::2], reply[1::2], strict=True)
+def _pairs(reply: list[bytes]) -> Iterable[tuple[str, str]]:
+    return zip(map(bytes.decode, reply[::2]), map(bytes.decode, reply[1::2]), strict=True)

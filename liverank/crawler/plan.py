@@ -32,6 +32,7 @@ class Plan:
         self.seeds: dict[str, int] = {}  # each with the offset of the last order that named it
         self.pins: dict[str, str] = {}
         self._named: dict[str, Policy] = {}
+        self._named_at: dict[str, int] = {}
         self._others: Policy | None = None
         self._blocked_hosts: set[str] = set()
         self._blocked_urls: tuple[str, ...] = ()
@@ -54,6 +55,10 @@ class Plan:
         """Whether a seed has this host and port."""
         return host_and_port(url) in self._named
 
+    def named_at(self, origin: str) -> int:
+        """The offset of the last order with a seed on this host, whatever its port, or else of the first order."""
+        return self._named_at.get(locate(origin)[1], self.number)
+
     def is_blocked(self, url: str) -> bool:
         hosts = self._blocked_hosts
         return url.startswith(self._blocked_urls) or (bool(hosts) and not hosts.isdisjoint(_upwards(locate(url)[1])))
@@ -69,6 +74,7 @@ class Plan:
         if changed or others != self._others or not request.pins.items() <= self.pins.items():
             self.revised = offset
         self._named |= dict.fromkeys(hosts, policy)
+        self._named_at |= {locate(seed)[1]: offset for seed in request.seeds}
         self._others = others
         self.seeds |= dict.fromkeys(request.seeds, offset)
         self.pins |= request.pins

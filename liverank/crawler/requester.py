@@ -55,6 +55,9 @@ class Requester:
         return max(delays)
 
     async def get(self, url: str, headers: Mapping[str, str], limits: Limits) -> Response | Failure | None:
+        if (delay_s := self.delay_s()) > self._lease.delay_s:  # Redis must know it, in case this worker dies
+            self._lease.delay_s = delay_s
+            await self._with.frontier.renew([self._lease])
         if not await self._wait_for_pace():
             return None
         result = await self._with.fetcher.get(url, headers, limits, trusted=self._plan.is_named(url))
@@ -92,14 +95,13 @@ class Requester:
     async def _get_robots_elsewhere(self, url: str) -> Response | Failure | None:
         """The other host's pace holds too, so it is leased for the one request."""
         deadline = time.monotonic() + _BORROW_WAIT_S
-        while not (borrowed := await self._with.frontier.borrow(url)):
+        while not (lease := await self._with.frontier.borrow(url)):
             if time.monotonic() > deadline:
                 return Failure("it redirects to a host that is busy", may_pass=True, requested=False)
             await asyncio.sleep(0.05)
-        lease, delay_s = borrowed
         self._with.leases.add(lease)
         policy = self._plan.policy(url) or Policy()
-        other = Requester(self._with, lease, replace(policy, delay=max(policy.delay, delay_s)))
+        other = Requester(self._with, lease, replace(policy, delay=max(policy.delay, lease.delay_s)))
         result = await other._get_robots_here(url)
         await other.release([])
         self._with.leases.discard(lease)

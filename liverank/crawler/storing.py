@@ -65,8 +65,8 @@ class Storing:
         )
 
     async def work_off_marks(self, shards: Sequence[int]) -> bool:
-        """Returns whether there were any."""
-        stale, nearer = await self._resend.some(shards), await self._reoffer.some(shards)
+        """Returns whether there were any that are due."""
+        stale, nearer = await self._resend.some(shards, self._announcer.is_resting), await self._reoffer.some(shards)
         for shard, marks in stale.items():
             versions = await self._ledger.versions(list(marks))
             await self._announcer.announce(list(marks), {})

@@ -62,6 +62,7 @@ class Lease:
     name: str
     good_until: float  # by this process's monotonic clock
     open: int  # tasks that are neither stored nor given back
+    delay_s: float = 0  # how long the host rests if the lease runs out
 
 
 class Task(NamedTuple):

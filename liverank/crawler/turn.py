@@ -5,6 +5,7 @@ import time
 from collections import deque
 
 from liverank.crawler.fetcher import Failure, Limits
+from liverank.crawler.kept_rules import KeptRules
 from liverank.crawler.parsing import Fetched
 from liverank.crawler.policy import Policy
 from liverank.crawler.priorities import sitemap_offers
@@ -13,7 +14,6 @@ from liverank.crawler.requester import Equipment, Requester
 from liverank.crawler.robots import Robots
 from liverank.crawler.scope import refusal
 from liverank.crawler.sitemaps import Sitemap
-from liverank.crawler.sites import Rules
 from liverank.crawler.tasks import Lease, Task
 from liverank.web.urls import absolute, origin_of
 
@@ -36,6 +36,7 @@ class Turn:
                     for _ in range(1 if self._requester.delay_s() else min(len(tasks), REQUESTS_PER_HOST)):
                         group.create_task(self._work(waiting))
             await self._requester.release([task.url for task in waiting])
+        self._with.sites.weigh(self._lease.host)
 
     async def _work(self, waiting: deque[Task]) -> None:
         while waiting:
@@ -64,16 +65,18 @@ class Turn:
         seeds = (task for task in tasks if task.url in self._plan.seeds)
         fresh = {origin_of(task.url) for task in seeds if task.history.outcome == "new"}
         for origin in {origin_of(task.url) for task in tasks if not refusal(self._plan, task.url)}:
-            rules = self._site.rules.setdefault(origin, Rules())
+            kept = KeptRules(self._with.frontier, self._plan, origin)
+            rules = self._site.rules[origin] = self._site.rules.get(origin) or await kept.recall()
+            before = rules.robots
             while rules.good_until < time.monotonic():
-                before = rules.robots
                 if not await rules.read(origin, self._requester.get_robots):
                     return False
-                if rules.robots and rules.robots is not before:
-                    self._site.pace.rest(self._requester.delay_s(), time.monotonic())  # Crawl-delay holds from now
-                    fresh.add(origin)
-            if rules.robots and origin in fresh and self._policy.sitemaps:
+            if is_new := rules.robots is not before:
+                self._site.pace.rest(self._requester.delay_s(), time.monotonic())  # Crawl-delay holds from now
+            if rules.robots and (is_new or origin in fresh) and self._policy.sitemaps:
                 await self._offer_sitemaps(origin, rules.robots, tasks)
+            if is_new:  # last, since whoever finds the copy offers no sitemaps
+                await kept.keep(rules.text)
         return True
 
     async def _offer_sitemaps(self, origin: str, robots: Robots, tasks: list[Task]) -> None:

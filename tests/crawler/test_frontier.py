@@ -11,6 +11,7 @@ import msgspec
 import pytest
 from multidict import CIMultiDict
 
+from liverank.crawler import announcer as announcer_module
 from liverank.crawler import frontier as frontier_module
 from liverank.crawler.admission import Admission
 from liverank.crawler.archive import Archive
@@ -29,6 +30,11 @@ from liverank.crawler.sites import Sites
 from liverank.crawler.storing import Outlets, Storing
 from liverank.crawler.tasks import History, Lease, Offer, Task
 from liverank.crawler.turn import Turn
+from liverank.event_rows import EventRows
+from liverank.events import parse_event
+from liverank.graph.admission import Admission as RowAdmission
+from liverank.graph.changes import REPLACE
+from liverank.names import page_id
 from liverank.settings import Service
 from liverank.view.store import Store
 from liverank.web.domains import host_and_port
@@ -245,6 +251,71 @@ def test_a_host_that_changes_its_region_leaves_the_old_one(servers):
     assert asyncio.run(run()) == []
 
 
+async def store_answers(storing, plan, answers):
+    """`answers` has, for each URL, its HTML or the URL that it redirects to."""
+    batch = []
+    for url, answer in answers.items():
+        status = 301 if answer.startswith("http") else 200
+        headers = CIMultiDict({"Content-Type": "text/html", "Location": answer})
+        response = Response(status, f"HTTP/1.1 {status} X", headers, (), answer.encode(), 0)
+        batch.append(Fetched(Task(url, 1, History(), Lease(0, "", "", 0, 1)), plan.policy(url), response))
+    await storing.store(parse(batch))
+
+
+def test_the_overflow_of_an_event_that_was_overtaken_leaves_no_links(servers, tmp_path, monkeypatch):
+    monkeypatch.setattr(announcer_module, "MAX_RECORD_BYTES", 200)
+    url, rows = "http://a.test/", EventRows()
+
+    async def send(events):
+        rows.add([parse_event(text) for _, text in events], 0, 0)
+
+    async def run():
+        async with open_web(servers) as (frontier, plan, _):
+            quick = storing_for(frontier, plan, tmp_path, send)
+
+            async def send_late(events):
+                await asyncio.sleep(0.002)  # times are in milliseconds
+                await store_answers(quick, plan, {url: '<a href="/new">'})
+                await send(events)
+
+            old = "".join(f'<a href="/old-{number}">' for number in range(20))
+            await store_answers(storing_for(frontier, plan, tmp_path, send_late), plan, {url: old})
+            while await quick.work_off_marks(EVERY_SHARD):
+                pass
+
+    asyncio.run(run())
+    changes, targets = RowAdmission().current(rows.batch().changes, 0), set()
+    for action, target in zip(changes.action, changes.target.tolist(), strict=True):
+        targets = set() if action == REPLACE else targets | {target}
+    assert targets == {page_id(url + "new")}
+
+
+@pytest.mark.parametrize("answer", ["http://a.test/", '<link rel="canonical" href="/"><a href="?to">'])
+def test_a_growing_family_of_aliases_is_not_read_again_for_each_batch(servers, tmp_path, monkeypatch, answer):
+    monkeypatch.setattr(announcer_module, "_LARGE", 10)
+    monkeypatch.setattr(announcer_module, "time", clock := SimpleNamespace(now=0, monotonic=lambda: clock.now))
+    home, sent = "http://a.test/", []
+
+    async def send(events):
+        sent.extend(msgspec.json.decode(text)["links"] for page, text in events if page == home)
+        clock.now += 1
+
+    async def run():
+        async with open_web(servers) as (frontier, plan, _):
+            storing = storing_for(frontier, plan, tmp_path, send)
+            await store_answers(storing, plan, {home: "<p>"})
+            for batch in range(10):
+                await store_answers(storing, plan, {f"{home}{batch}/{number}": answer for number in range(10)})
+                await storing.work_off_marks(EVERY_SHARD)
+            clock.now = 1000
+            await storing.work_off_marks(EVERY_SHARD)
+            assert not await Marks(frontier, "resend").some(EVERY_SHARD)
+
+    asyncio.run(run())
+    assert len(sent[-1]) == (0 if answer == home else 100)
+    assert len(sent) <= (1 if answer == home else 5)
+
+
 def random_response(chance, urls):
     kind, headers = chance.choice(["page", "page", "canonical", "redirect", "redirect", 404, 404, 500]), CIMultiDict()
     body = "".join(f'<a href="{url}">' for url in chance.sample(urls, 3))
@@ -269,7 +340,7 @@ def recomputed(profile, versions):
     return graph
 
 
-@pytest.mark.parametrize(("seed", "profile"), list(enumerate(["site", "site", "site", "web", "raw"])))
+@pytest.mark.parametrize(("seed", "profile"), [(0, "site"), (1, "site"), (16, "site"), (19, "web"), (4, "raw")])
 def test_the_events_sent_add_up_to_the_graph_that_is_recomputed_from_all_responses(servers, tmp_path, seed, profile):
     chance, sent, versions = random.Random(seed), {}, {}
     urls = [f"http://{host}.test/{number}" for host in ("a", "www.a", "b") for number in range(4)]

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from liverank.crawler.robots import MAX_ROBOTS_BYTES, Robots
+from liverank.crawler.tasks import SITEMAP_SUFFIX
 
 _STRINGS = rb'((?:\s*"(?:[^"\\]|\\.)*")+)'
 _FIELD = re.compile(rb"(robotstxt|testurl|useragent|additional_explanation):%b|\w+: ([A-Z_]+)|\}" % _STRINGS)
@@ -58,6 +59,14 @@ def test_the_standard_cases(public_data):
 )
 def test_rules(rules, path, allowed):
     assert Robots(rules.encode()).allows("http://site.test" + path) == allowed
+
+
+@pytest.mark.parametrize("other", ["", "Disallow: /%62", "Allow: /index.html"])
+@pytest.mark.parametrize("path", ["/map.xml", "/map?page=1", "/map?"])
+def test_a_sitemap_s_suffix_is_not_matched(path, other):
+    url = f"http://site.test{path}{SITEMAP_SUFFIX}"
+    assert not Robots(f"User-agent: *\nDisallow: {path}$\n{other}".encode()).allows(url)
+    assert Robots(f"User-agent: *\nDisallow: /*sitemap\n{other}".encode()).allows(url)
 
 
 def test_a_rule_that_the_size_limit_cuts_is_dropped():

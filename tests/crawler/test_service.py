@@ -69,13 +69,19 @@ def test_a_crawl_with_no_options_is_polite_and_ends_with_the_best_pages(cluster)
     assert "Café" in record.content_stream().read().decode()
 
 
-def test_a_sitemap_that_leads_to_a_page_hides_nothing(cluster):
+def test_a_sitemap_that_leads_to_a_page_hides_nothing(cluster, archive):
     pages = {"/": html("/a"), "/a": html("/en"), "/sitemap.xml": redirect("/en"), "/en": html("/en/b")}
     with Site(pages) as site:
         order(cluster, site.url(), delay=0)
         caught_up(cluster)
     assert in_graph(cluster, site) == {"/", "/a", "/en", "/en/b"}
     assert page(cluster, site.url("/sitemap.xml"))["outcome"] == "sitemap"
+    home = page(cluster, site.url("/en#sitemap"))
+    assert (home["url"], home["outcome"]) == (site.url("/en"), "fetched")
+    assert sorted(site.paths()) == ["/", "/a", "/en", "/en", "/en/b", "/robots.txt", "/sitemap.xml"]
+    written = [gzip.decompress(file.read_bytes()) for file in archive.rglob("*.warc.gz")]
+    assert written
+    assert not any(b"#sitemap" in records for records in written)
 
 
 def test_a_seed_may_redirect_to_a_sitemap(cluster):

@@ -1,6 +1,6 @@
 -- Leases the best hosts that may be asked, each with its best URLs.
 -- given: [lane, most hosts, most tasks of a host, token, term]
--- Returns the milliseconds until more may be due, then for each host [host, URLs and priorities, histories].
+-- Returns the milliseconds until more may be due, then for each host [host, delay, URLs and priorities, histories].
 
 local lane, most_hosts, most_tasks, token, term = unpack(given)
 
@@ -31,7 +31,7 @@ for _, host in ipairs(call('ZRANGE', key('ready:' .. lane), 0, most_hosts - 1, '
     for place = 1, #taken, 2 do urls[#urls + 1] = taken[place] end
     call('HSET', key('lease:' .. lease), unpack(taken))
     hold(host, lease, term)
-    answer[#answer + 1] = {host, taken, call('HMGET', key('histories'), unpack(urls))}
+    answer[#answer + 1] = {host, delay(host), taken, call('HMGET', key('histories'), unpack(urls))}
   end
 end
 
