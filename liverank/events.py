@@ -42,6 +42,8 @@ def parse_time_ms(value: str | float) -> int:
     if isinstance(value, str):
         if value.isdecimal() and len(value) > len("20270102"):  # Python would find a date in some of these
             raise ValueError(f"`time` must be ISO 8601 or a number without quotes, not {value[:50]!r}")
+        if value[10:11] in ("+", "-") and value[4] == "-":  # and would take this zone for a time of day
+            raise ValueError(f"`time` needs a T and a time of day after its date, which {value[:50]!r} lacks")
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:

@@ -1,7 +1,7 @@
 """How ranks are shown: their order, and their score from 0 to 100."""
 
+import heapq
 from collections.abc import Iterable
-from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -38,8 +38,8 @@ def contenders(ranks: Floats, count: int) -> Longs:
 
 
 def best_pages(pages: Iterable[tuple[bytes, float]], count: int) -> list[tuple[bytes, float]]:
-    """Best first, and by name where ranks are equal."""
-    return sorted(sorted(pages, key=itemgetter(0)), key=itemgetter(1), reverse=True)[:count]
+    """Best first, and by name where ranks are equal. All may tie, and a sort would hold up other threads."""
+    return [(name, -negated) for negated, name in heapq.nsmallest(count, ((-rank, name) for name, rank in pages))]
 
 
 def rank_table(pages: "pl.Series", ranks: Floats, error_bound: float) -> "pl.DataFrame":

@@ -1,7 +1,6 @@
 """Pages in order of rank: the best few, or all of them."""
 
 import asyncio
-import heapq
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from liverank.errors import InputError
 from liverank.limits import MAX_TOP_DEPTH
-from liverank.ranking import contenders, rank_table
+from liverank.ranking import best_pages, contenders, rank_table
 from liverank.view.layout import ENTRY, PEAKS_PER_FIELD, peaks_field
 from serving.answers import PageRank
 from serving.merge import Layer, View
@@ -43,9 +42,7 @@ async def top(
     entries = _entries(values)
     entries = entries[contenders(entries["rank"], depth)]
     names = await source.names(entries["id"], view)
-    # All pages may tie. A sort of them would hold up other requests even from a thread, and a heap does not.
-    negated = await asyncio.to_thread(heapq.nsmallest, depth, zip((-entries["rank"]).tolist(), names, strict=True))
-    best = [(name, -rank) for rank, name in negated[offset:]]
+    best = (await asyncio.to_thread(best_pages, zip(names, entries["rank"].tolist(), strict=True), depth))[offset:]
     scores = view.scale.scores(np.array([rank for _, rank in best])).tolist()
     return view, [PageRank(name.decode(), rank / view.total, s) for (name, rank), s in zip(best, scores, strict=True)]
 

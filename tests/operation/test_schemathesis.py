@@ -133,6 +133,7 @@ def test_the_plus_of_a_time_zone_needs_no_encoding(cluster):
         ("events", "[]".encode("utf-16"), "UTF-8"),
         ("rank", "{}".encode("utf-16-le"), "UTF-8"),
         ("events", b'{"type": "page", "page": 0, "time": "1799011200000"}', "without quotes"),
+        ("events", b'{"type": "page", "page": 0, "time": "2024-01-04+02:00"}', "needs a T"),
         ("crawl", b"", "needs a body"),
         ("crawl", b"[" * 100_000, "nested"),
     ],
