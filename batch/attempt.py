@@ -13,7 +13,7 @@ from typing import NamedTuple
 from batch.mark import read_mark
 from batch.pagerank import Solution, rank_shards
 from batch.shuffle import Shuffle
-from batch.view import Best, Table, best_of, switch, write_table
+from batch.view import Table, best_of, switch, write_table
 from liverank.codec import encode
 from liverank.errors import UnavailableError
 from liverank.events import now_ms
@@ -58,8 +58,9 @@ class Attempt:
         latest = max(partitions.values(), key=lambda partition: partition.clock_ms)
         tables, _ = await asyncio.to_thread(RankPacker(latest).pack_changes, True)
         best = await asyncio.to_thread(best_of, latest.shard, partitions)
-        receipts = {n: [await self._save(partitions[n], tables.pop(0), best[n]), *others] for n in latest.shard.held}
-        received = await self.shuffle.exchange(Receipt, receipts)
+        stored = {n: Table(packed.summary, best[n]) for n, packed in zip(latest.shard.held, tables, strict=True)}
+        spans = await self._save([partitions[n] for n in latest.shard.held], tables)
+        received = await self.shuffle.exchange(Receipt, {n: [Receipt(spans[n], stored[n]), *others] for n in stored})
         if 0 in received:
             await self._finish(solution, received[0])
 
@@ -77,11 +78,24 @@ class Attempt:
             partitions[number].read_names(records[inside:])
         return partitions
 
-    async def _save(self, partition: Partition, packed: Packed, best: Best) -> Receipt:
-        await asyncio.to_thread(partition.drop_unused_names, self.number)
-        saving = write_base(self.graph, partition), write_table(self.store, partition, self.number, packed)
-        span, _ = await together(*saving)
-        return Receipt(span, Table(packed.summary, best))
+    async def _save(self, partitions: list[Partition], tables: list[Packed]) -> dict[int, tuple[int, int]]:
+        """An abandoned base stays until later runs finish, so a retry writes none before Redis has taken the view."""
+
+        async def write_view() -> None:
+            for partition in partitions:
+                await write_table(self.store, partition, self.number, tables.pop(0))
+
+        async def write_bases() -> dict[int, tuple[int, int]]:
+            return {partition.number: await write_base(self.graph, partition) for partition in partitions}
+
+        for partition in partitions:
+            await asyncio.to_thread(partition.drop_unused_names, self.number)
+        if self.started.is_retry:
+            await write_view()
+            await self.shuffle.share(bool, dict.fromkeys(self.shuffle.numbers, True))
+            return await write_bases()
+        spans: dict[int, tuple[int, int]] = (await together(write_bases(), write_view()))[0]
+        return spans
 
     async def _finish(self, solution: Solution, receipts: list[Receipt]) -> None:
         graph, started = self.graph, self.started

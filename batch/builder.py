@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from batch.builds import BuildEnded, Builds, Start, Started
 from batch.priority import Priority
-from batch.schedule import MIN_REST_MS
+from batch.schedule import RestAfterFailure
 from batch.shuffle import Shuffle
 from liverank.codec import Decoder, encode
 from liverank.errors import LiverankError, UnavailableError
@@ -49,6 +49,9 @@ class Job(Protocol[Started]):
     async def due(self, runs: Runs) -> Started | None:
         """The build to start now, if any. Only the owner of partition 0 asks, and only between builds."""
 
+    async def discard(self, attempt: int) -> None:
+        """Frees what a failed build wrote to Redis, which may be the room that the ranks need."""
+
     async def build(self, shuffle: Shuffle, attempt: int, started: Started, priority: Priority) -> None:
         """This worker's part. The owner of partition 0 returns last, having put the outcome to use."""
 
@@ -59,7 +62,8 @@ class Builder(Generic[Started]):
         self._builds = Builds[Started]()
         self._attempt: asyncio.Task[None] | None = None
         self._joined = -1  # the last attempt that this worker took part in
-        self._last_start, self._last_start_ms, self._trimmed = -1, 0, -1
+        self._last_record = self._trimmed = -1
+        self._rest = RestAfterFailure()
         self.news = asyncio.Event()
 
     async def run(self, runs: Runs) -> None:
@@ -107,15 +111,20 @@ class Builder(Generic[Started]):
 
     async def _start_if_due(self, runs: Runs, assignment: str) -> None:
         builds, kafka, topics = self._builds, self._graph.kafka, self._job.topics
-        if builds.position <= self._last_start or (builds.failed and now_ms() < self._last_start_ms + MIN_REST_MS):
+        if builds.position <= self._last_record:  # or a build that has just failed would look cut short
             return
+        if builds.failed:
+            rested = self._rest.is_over(builds.attempt, now_ms())
+            await self._job.discard(builds.attempt)
+            if not rested:
+                return
         if builds.attempt > self._trimmed and not builds.running:
             self._trimmed = builds.attempt
             await kafka.delete_before(topics.builds, [builds.attempt])
         if started := await self._job.due(runs):
             started.assignment = assignment
             started.shuffle_starts = await kafka.end_offsets(topics.shuffle, self._graph.definition.partitions)
-            self._last_start, self._last_start_ms = await self._record(started), now_ms()
+            await self._record(started)
 
     async def _take_part(self, attempt: int, started: Started, numbers: list[int]) -> None:
         """A failure ends the attempt for everybody, but not the worker, which has ranks to see to."""
@@ -136,5 +145,5 @@ class Builder(Generic[Started]):
             with suppress(UnavailableError):
                 await self._record(BuildEnded(attempt, failed=True))
 
-    async def _record(self, record: Start | BuildEnded) -> int:
-        return await self._graph.kafka.append(self._job.topics.builds, encode(record))
+    async def _record(self, record: Start | BuildEnded) -> None:
+        self._last_record = await self._graph.kafka.append(self._job.topics.builds, encode(record))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 QUIET_MS = 2_000
 MIN_REST_MS = 10_000
+RETRY_MS = 10_000
 REST_PER_RUN = 10  # times the last run's length, so that runs take at most a tenth of the workers' time
 
 
@@ -11,6 +12,18 @@ class LastRun(NamedTuple):
     cut: list[int]
     started_ms: int
     finished_ms: int
+
+
+class RestAfterFailure:
+    """Counts from the failure, so that the other workers have stopped writing by the end of it."""
+
+    def __init__(self) -> None:
+        self._attempt, self._failed_ms = -1, 0
+
+    def is_over(self, attempt: int, now_ms: int) -> bool:
+        if attempt != self._attempt:
+            self._attempt, self._failed_ms = attempt, now_ms
+        return now_ms >= self._failed_ms + RETRY_MS
 
 
 class Schedule:

@@ -6,7 +6,7 @@ import logging
 from msgspec.structs import replace
 
 from batch.mark import leave_mark
-from batch.schedule import MIN_REST_MS, LastRun, Schedule
+from batch.schedule import LastRun, RestAfterFailure, Schedule
 from batch.view import switch, write_table
 from liverank.errors import UnavailableError
 from liverank.events import now_ms
@@ -28,14 +28,18 @@ class Starter:
         self._graph, self._store = graph, store
         self._schedule = Schedule()
         self._last_start = -1
+        self._rest = RestAfterFailure()
 
     async def start_if_due(self, runs: Runs, assignment: str) -> None:
         """Call it only while this worker has no attempt under way: any that `runs` shows has been cut short."""
         if runs.position <= self._last_start:
             return
-        if runs.failed and runs.running and now_ms() < runs.running.started_ms + MIN_REST_MS:
-            return
         try:
+            if runs.failed and runs.running:
+                rested, numbers = self._rest.is_over(runs.attempt, now_ms()), range(self._graph.definition.partitions)
+                await self._store.discard([self._store.keys.batch(number, runs.attempt) for number in numbers])
+                if not rested:
+                    return
             mark = await leave_mark(self._store)
             cut = await self._graph.log_ends()
             has_view = await self._keep_view(runs, cut)
@@ -49,7 +53,8 @@ class Starter:
             graph = self._graph
             names_cut = await graph.log_ends()
             shuffle_starts = await graph.kafka.end_offsets(graph.topics.shuffle, len(cut))
-            started = Started(assignment, runs.position, cut, names_cut, shuffle_starts, now_ms(), mark)
+            is_retry = runs.running is not None
+            started = Started(assignment, runs.position, cut, names_cut, shuffle_starts, now_ms(), mark, is_retry)
             self._last_start = await record_run(graph, started)
 
     async def _keep_view(self, runs: Runs, log_ends: list[int]) -> bool:

@@ -45,6 +45,9 @@ class SuggestJob:
         module = await priority.step(import_module, "batch.suggest.build")  # polars is slow to import
         await module.Build(self._graph, self._store, shuffle, attempt, started, priority).run()
 
+    async def discard(self, attempt: int) -> None:
+        await self._store.discard([table for kind in KINDS for table in self._keys.tables(kind, attempt)])
+
     async def due(self, runs: Runs) -> BuildStarted | None:
         base, asked = runs.finished, runs.last_answered
         await self._keep_rules()

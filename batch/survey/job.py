@@ -34,6 +34,9 @@ class SurveyJob:
             self._graph, self._store, Crew(shuffle, priority), attempt, started.base, started.plan_offset
         ).run()
 
+    async def discard(self, attempt: int) -> None:
+        await self._store.discard(SurveyKeys(self._store.keys).tables(self._graph.definition.partitions, attempt))
+
     async def due(self, runs: Runs) -> SurveyStarted | None:
         """It follows the batch view, so that it delays no plain ranks and shows none older than Redis has had."""
         store, base = self._store, runs.finished

@@ -23,6 +23,7 @@ class Started(Record, tag=2):
     shuffle_starts: list[int]
     started_ms: int
     mark: str = ""  # left in Redis before the cut was taken: see `batch/mark.py`
+    is_retry: bool = False  # the attempt before it did not finish
 
 
 class Finished(Record, tag=3):

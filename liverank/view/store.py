@@ -139,6 +139,10 @@ class Store:
         """Adds to hashes that go by themselves if their writer dies. Count their fields before putting them to use."""
         await self._call_in_parts([each for key in tables for each in _filling(key, tables[key], _UNUSED_TTL_S)])
 
+    async def discard(self, tables: Sequence[str]) -> None:
+        """Frees those that were filled and never put to use. Only they have a time to live."""
+        await self.call([("EXPIRE", table, 0, "XX") for table in tables])
+
     async def _call_in_parts(self, commands: Sequence[Command]) -> list[Any]:
         replies = []
         for first in range(0, len(commands), _COMMANDS_PER_CALL):

@@ -89,7 +89,7 @@ def trap_stream(hurry):
 
 
 def trap_batch(hurry):
-    from batch import attempt, pagerank, starter
+    from batch import attempt, pagerank, schedule
 
     after(attempt, "load_partitions", "base loaded")
     after(pagerank.Task, "map", "mapped")
@@ -97,7 +97,7 @@ def trap_batch(hurry):
     after(attempt, "write_table", "view written")
     after(attempt, "switch", "view switched")
     if hurry:
-        starter.MIN_REST_MS = 1000
+        schedule.RETRY_MS = 1000
 
 
 def main():
