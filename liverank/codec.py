@@ -2,7 +2,7 @@
 
     byte 0      format version
     the middle  MessagePack: a struct as an array of its fields, its tag first if it has one
-    4 bytes     the end of the XXH3-64 of the middle
+    4 bytes     the end of the XXH3-64 of the middle, in later formats too, which tells them from damage
 
 An array of numbers is `[dtype, length, little-endian bytes]`. If all its items are equal and it is short, the bytes
 hold only one. Kernels check no bounds, so nothing that has changed since it was written may reach them.
@@ -29,6 +29,12 @@ Value = TypeVar("Value")
 class DamagedError(LiverankError):
     def __init__(self, fault: object) -> None:
         super().__init__(f"a stored record is damaged, or is not liverank's: {str(fault)[:200]}")
+
+
+class FormatError(LiverankError):
+    def __init__(self, what: str, found: int, known: int) -> None:
+        advice = "Use the version that wrote it, or a later one"
+        super().__init__(f"{what} is in format {found}, and this liverank reads format {known}. {advice}")
 
 
 class Record(msgspec.Struct, array_like=True):
@@ -78,11 +84,11 @@ class Decoder(Generic[Value]):
     def __call__(self, data: bytes) -> Value:
         if not data:
             raise DamagedError("it is empty")
-        if data[0] != FORMAT_VERSION:
-            raise DamagedError(f"its format is {data[0]}, and this version reads {FORMAT_VERSION}")
         middle = memoryview(data)[1:-_CHECK_BYTES]
         if xxh3_64_digest(middle)[-_CHECK_BYTES:] != data[-_CHECK_BYTES:]:
             raise DamagedError(f"the checksum of its {len(data):,} bytes is wrong")
+        if data[0] != FORMAT_VERSION:
+            raise FormatError("a stored record", data[0], FORMAT_VERSION)
         try:
             value: Value = self._decoder.decode(middle)
         except (ValueError, TypeError, KeyError, RecursionError) as error:

@@ -65,8 +65,9 @@ async def count_queries(graph: KafkaGraph, started: BuildStarted, number: int, p
     tail = range(max(reader.offset, kept_from), started.cut[number])
     async for _, fetched in kafka.read(graph.topics.traffic, {number: tail}):
         await priority.step(add, fetched)
-    message = await priority.step(lambda: encode(Saved(reader.save(), counts.save())))
-    await write_snapshot(kafka, topic, number, message)
+    if started.cut[number]:  # or else the graph is empty, and a restore may be writing its counts just now
+        message = await priority.step(lambda: encode(Saved(reader.save(), counts.save())))
+        await write_snapshot(kafka, topic, number, message)
     return Source(await priority.step(counts.suggestions), Scale(newest_ms=counts.newest_ms))
 
 

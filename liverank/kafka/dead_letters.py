@@ -4,7 +4,10 @@ import base64
 from collections.abc import AsyncIterator
 
 import msgspec
+from aiokafka import ConsumerRecord
 
+from liverank.codec import FormatError
+from liverank.errors import LiverankError
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.replays import Place, read_replayed
 
@@ -13,8 +16,11 @@ _MAX_REASON_LENGTH = 1000
 _MAX_VALUE_BYTES = 100_000  # JSON may need six bytes for one
 
 
-class DeadLetter(msgspec.Struct, omit_defaults=True):
+class _Versioned(msgspec.Struct):
     version: int
+
+
+class DeadLetter(_Versioned, omit_defaults=True):
     reason: str
     partition: int
     offset: int
@@ -40,6 +46,16 @@ def dead_letter(
         if letter.value.encode() != kept:
             letter.value_base64 = base64.b64encode(kept).decode()
     return msgspec.json.encode(letter)
+
+
+def letter_in(record: ConsumerRecord) -> DeadLetter:
+    what = f"the record at offset {record.offset} of {record.topic}"
+    try:
+        if (version := msgspec.json.decode(record.value or b"", type=_Versioned).version) != FORMAT_VERSION:
+            raise FormatError(what, version, FORMAT_VERSION)
+        return msgspec.json.decode(record.value, type=DeadLetter)
+    except ValueError as error:
+        raise LiverankError(f"{what} is not a dead letter ({error}): only liverank may write there") from None
 
 
 async def kept_offsets(graph: KafkaGraph) -> range:
@@ -69,4 +85,4 @@ async def drop_replayed(graph: KafkaGraph) -> None:
 async def _letters(graph: KafkaGraph, span: range) -> AsyncIterator[tuple[int, DeadLetter]]:
     async for _, records in graph.kafka.read(graph.topics.dead_letters, {0: span}):
         for record in records:
-            yield record.offset, msgspec.json.decode(record.value, type=DeadLetter)
+            yield record.offset, letter_in(record)

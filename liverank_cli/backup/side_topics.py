@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from liverank.crawler.journal import Journal
 from liverank.kafka.client import Kafka
-from liverank.kafka.dead_letters import DeadLetter
+from liverank.kafka.dead_letters import DeadLetter, letter_in
 from liverank.kafka.graphs import KafkaGraph
 from liverank.kafka.replays import Place, read_replayed
 from liverank.kafka.topic_ids import find_topics
@@ -43,14 +43,13 @@ async def read_side_topics(graph: KafkaGraph) -> AsyncIterator[TopicPart]:
         async for number, records in graph.kafka.read(topic, dict(enumerate(spans))):
             values = [record.value for record in records]
             if topic == graph.topics.dead_letters:
-                values = _open_letters(graph, values, await read_replayed(graph))
+                values = _open_letters(graph, map(letter_in, records), await read_replayed(graph))
             yield TopicPart(topic.removeprefix(graph.topics.prefix), number, values)
 
 
-def _open_letters(graph: KafkaGraph, values: list[bytes], replayed: set[Place]) -> list[bytes]:
+def _open_letters(graph: KafkaGraph, letters: Iterable[DeadLetter], replayed: set[Place]) -> list[bytes]:
     """They name the old topic and graph, so that a new letter with the same offset is not taken for one of them."""
     old_topic = f"{graph.topics.events}@{graph.definition.identity[:8]}"
-    letters = (msgspec.json.decode(value, type=DeadLetter) for value in values)
     return [
         msgspec.json.encode(replace(letter, topic=letter.topic or old_topic))
         for letter in letters

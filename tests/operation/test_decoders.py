@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from liverank.blocks import LogRecord, decode_block
-from liverank.codec import DamagedError, Decoder, encode, sealed
+from liverank.codec import DamagedError, Decoder, FormatError, encode, sealed
 from liverank.errors import InputError
 from liverank.events import parse_event, parse_valid_record, split_events
 from liverank.graph.model import Model
@@ -97,7 +97,7 @@ def test_any_damage_to_a_real_record_is_noticed(records, data):
     decode, original = data.draw(st.sampled_from(records))
     decode(original)
     if (changed := data.draw(damaged(original))) != original:
-        with pytest.raises(DamagedError, match="damaged"):
+        with pytest.raises(FormatError if changed[1:] == original[1:] else DamagedError):
             decode(changed)
 
 
