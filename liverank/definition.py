@@ -11,6 +11,7 @@ from liverank.names import canonical
 from liverank.settings import Settings
 
 DEFAULT_PARTITIONS = 8
+MAX_DAMPING = 0.9999  # a run can take 7 / (1 - damping) rounds, and nearer to 1 its bound is out of reach
 
 
 class Definition(Record):
@@ -39,6 +40,8 @@ def gather_seeds(names: Sequence[str] | Mapping[str, float], file: str | Path | 
 
 def propose(settings: Settings) -> Definition:
     damping = DEFAULT_DAMPING if settings.damping is None else settings.damping
+    if damping > MAX_DAMPING:
+        raise InputError(f"a service takes a --damping of up to {MAX_DAMPING}, not {damping}: its runs would not end")
     model = Model(damping, gather_seeds(settings.seed, settings.seeds))
     return Definition(uuid4().hex, model, settings.partitions or DEFAULT_PARTITIONS, settings.event_partitions or 1)
 

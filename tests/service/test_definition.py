@@ -10,6 +10,7 @@ def test_the_first_command_fixes_the_graph_even_when_several_race(servers):
     def init(*flags):
         return liverank("init", *flags, environment=environment, check=False)
 
+    assert "--damping of up to 0.9999, not 0.99999" in init("--damping", 0.99999).stderr
     with ThreadPoolExecutor() as pool:
         tries = dict(zip((2, 3, 4), pool.map(lambda count: init("--partitions", count), (2, 3, 4)), strict=True))
     (winner,) = [count for count, done in tries.items() if done.returncode == 0]
