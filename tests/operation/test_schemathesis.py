@@ -137,7 +137,7 @@ def test_the_plus_of_a_time_zone_needs_no_encoding(cluster):
         ("crawl", b"", "needs a body"),
         ("crawl", b"[" * 100_000, "nested"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_body_is_told_its_fault(cluster, path, body, reason):
     answer = cluster.http.post(f"/v1/{path}", content=body, headers=JSON)
