@@ -1,7 +1,7 @@
 """Tells the names that need no check and no parser, which most are.
 
-A plain name is printable ASCII within the limit on length. It is either a word with no `:` or `#`, or a URL of a narrow
-class that the WHATWG rules leave as it is.
+A plain name is printable ASCII within the limit on length. It is either a word with no `:`, `#` or `+` (as in `#N/A`
+and `1.2E+18`), or a URL of a narrow class that the WHATWG rules leave as it is.
 """
 
 from string import ascii_letters, ascii_lowercase, digits
@@ -15,7 +15,7 @@ from liverank.names import NAME_END, canonical
 
 _WORD, _HOST, _PATH = 1, 2, 4
 _PLACES = np.zeros(256, np.uint8)  # where each byte may stand
-_PLACES[[byte for byte in range(0x20, 0x7F) if byte not in b":#"]] |= _WORD
+_PLACES[[byte for byte in range(0x20, 0x7F) if byte not in b":#+"]] |= _WORD
 _PLACES[list(f"{ascii_lowercase}{digits}-.".encode())] |= _HOST
 _PLACES[list(f"{ascii_letters}{digits}-._~!$&()*+,;=:@/%?".encode())] |= _PATH
 _HTTP, _SLASHES, _PUNYCODE, _ENCODED_DOT = (np.frombuffer(part, np.uint8) for part in (b"http", b"://", b"n--", b"%2"))

@@ -11,7 +11,6 @@ from liverank.files.source import FileError
 from liverank.files.table import Table
 
 ENDS = ("source", "target")
-_ROUNDED = re.compile(r"[1-9][.,]\d+E\+[1-9]\d")
 CHOOSE = "choose the columns with --source and --target"
 
 
@@ -36,12 +35,9 @@ def flagged_columns(table: Table, flags: Mapping[str, str]) -> dict[str, int]:
 
 
 def check_ids(table: Table, picks: Mapping[str, int]) -> None:
-    """Spreadsheets round long ids, and pandas writes `7.0`, another page than `7`, in a column that had a gap."""
+    """Pandas writes `7.0`, another page than `7`, in a column that had a gap."""
     rows = [row for row in table.sample if len(row.fields) > max(picks[role] for role in ENDS)]
     ends = [[row.fields[picks[role]] for row in rows] for role in ENDS]
-    for row, *names in zip(rows, *ends, strict=True) if table.separator else ():
-        for name in filter(_ROUNDED.fullmatch, names):
-            raise FileError(f"line {row.line} has {name!r}, an id that a spreadsheet has rounded; store ids as text")
     for whole, pointed in (ends, ends[::-1]) if len(rows) > 1 and table.separator else ():
         if all(map(str.isdecimal, whole)) and all(re.fullmatch(r"\d+\.0", name) for name in pointed):
             raise FileError(

@@ -6,6 +6,8 @@ from pathlib import Path
 from liverank.errors import InputError
 from liverank.files.edge_header import KNOWN_NAMES, known_columns
 from liverank.files.screaming_frog import export_columns
+from liverank.files.source import FileError
+from liverank.files.table import Table
 
 _ARCHIVE_NAME = re.compile(r"\.(warc|wat)(\.gz|\.zst)?(\.open)?$", re.IGNORECASE)
 # As Spark, Hadoop and Dask name them; then DuckDB, pyarrow and Polars. Other files may be other tables.
@@ -30,6 +32,19 @@ def files_in(path: Path) -> list[Path]:
     if parts := [file for file in files if _PART_NAME.fullmatch(file.name) and _is_in_table(file, path)]:
         return parts
     raise InputError(f"{path} is a folder with no web archives and no part files of a table; name its files one by one")
+
+
+class PartHeaders:
+    """A part is read by itself, so one without the header of the others could lose its weights or its direction."""
+
+    def __init__(self, folder_of_part: dict[str, str]) -> None:
+        self._folders, self._headed = folder_of_part, set[str]()
+
+    def check(self, part: str, table: Table) -> None:
+        if (folder := self._folders.get(part)) and table.names:
+            self._headed.add(folder)
+        elif folder in self._headed and table.sample:
+            raise FileError("lacks the header of the parts before it; join them with `cat`, or give each the header")
 
 
 def _counting_order(file: Path) -> list[str]:

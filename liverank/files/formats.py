@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from liverank.files.access_log import LOOKS_LIKE_REQUEST
-from liverank.files.parquet import is_parquet
+from liverank.files.parquet import is_parquet, parquet_table
 from liverank.files.query_layout import headed_layout, is_list_of_queries
 from liverank.files.source import Source
 from liverank.files.web_graph import is_vertex_list
@@ -24,8 +24,12 @@ def recognise(source: Source, *, is_edge_list: bool) -> Format | None:
         return "warc"
     if _JSON.match(source.first_text):
         return "events"
-    if is_edge_list or is_parquet(source.start):
+    if is_edge_list:
         return None
+    if is_parquet(source.start):
+        table = parquet_table(source.on_disk())
+        rows = [table.names, *(row.fields for row in table.sample)]
+        return "vertices" if is_vertex_list(list(map("\t".join, rows))) else None
     lines = source.first_lines
     if any(map(LOOKS_LIKE_REQUEST.match, lines[:_LINES_TO_TRY])):
         return "access-log"

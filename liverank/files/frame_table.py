@@ -42,6 +42,8 @@ class FrameTable:
 
     def batches(self, picks: Mapping[str, int]) -> Iterator[pl.DataFrame]:
         """`line`, which is the row's number, and each picked column as String."""
+        if not self.width:
+            return
         row = self._first_row
         with readable():
             frame = self._frame.select(**{role: self._column(role, index) for role, index in picks.items()})

@@ -14,7 +14,7 @@ from liverank.files.access_log import AccessLog
 from liverank.files.ahead import ahead
 from liverank.files.edges import Clickstream, Columns, EdgeList
 from liverank.files.event_lines import EventLines
-from liverank.files.folders import files_in
+from liverank.files.folders import PartHeaders, files_in
 from liverank.files.formats import Format, recognise
 from liverank.files.frame_table import FrameTable
 from liverank.files.links import Links, LinkTable
@@ -53,7 +53,9 @@ class Inputs:
     """
 
     def __init__(self, inputs: Iterable[Path | pl.DataFrame], options: Options) -> None:
-        self._inputs = [each for given in inputs for each in (files_in(given) if isinstance(given, Path) else [given])]
+        named = [(given, files_in(given) if isinstance(given, Path) else [given]) for given in inputs]
+        self._inputs: list[Path | pl.DataFrame] = [each for _, parts in named for each in parts]
+        self._headers = PartHeaders({str(part): str(given) for given, parts in named if parts[1:] for part in parts})
         self.paths = [each for each in self._inputs if isinstance(each, Path)]
         self.options = options
         self.accounts: list[str] = []
@@ -166,6 +168,7 @@ class Inputs:
         return EdgeList(table, columns.subject)
 
     def _table(self, name: str, table: Table) -> Iterator[Step]:
+        self._headers.check(name, table)
         reader = self._reader(table)
         profile = self.options.profile or ("site" if isinstance(reader, screaming_frog.Export) else "raw")
         yield from self._pending.crawled()

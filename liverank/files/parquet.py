@@ -15,7 +15,7 @@ def is_parquet(start: bytes) -> bool:
     return start.startswith(b"PAR1") and (start[4:5] == b"\x15" or b"\0" in start)
 
 
-def parquet_table(path: Path, subject: Subject) -> FrameTable:
+def parquet_table(path: Path, subject: Subject | None = None) -> FrameTable:
     # Polars panics at a zone such as +05:30, though no column of times is ever read.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     with readable():

@@ -116,12 +116,12 @@ class Source:
 
     def on_disk(self) -> Path:
         """The content as a regular file, for readers that must seek."""
-        if self._path is not None:
-            return self._path
-        copy = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="liverank-"))) / "content"
-        with copy.open("wb") as file:
-            shutil.copyfileobj(self.stream, file)
-        return copy
+        if self._path is None:
+            self._path = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="liverank-"))) / "content"
+            with self._path.open("wb") as file:
+                shutil.copyfileobj(self.stream, file)
+            self.stream = self._cleanup.enter_context(self._path.open("rb", START_BYTES))  # type: ignore[arg-type]
+        return self._path
 
     @property
     def _encoding(self) -> str:

@@ -12,6 +12,7 @@ WEIGHT = pl.col("weight")
 TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
 UNCALCULATED, ERROR_OR_BLANK = "#UNCALCULATED!", "#N/A or blank"  # as cells of a workbook are marked
 _ERROR_CELLS = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", ERROR_OR_BLANK]
+_ROUNDED = r"^[1-9](?:[.,]\d+)?[Ee]\+[1-9]\d$"
 # Thousands that no decimal could be taken for: set off by spaces, by two marks, or by one before the other kind.
 _GROUPED = {
     r"\s": r"^\d{1,3}(?:\s\d{3})+(?:[.,]\d+)?$",
@@ -31,6 +32,9 @@ class Layout(Protocol):
 
 def check_names(batch: pl.DataFrame, role: str, table: Layout) -> None:
     names, name = batch[role], pl.col(role)
+    if table.separator and names.str.contains(_ROUNDED).any():
+        problem = "has {}, an id that a spreadsheet has rounded; store ids as text"
+        _refuse(batch, table, role, name.str.contains(_ROUNDED), problem)
     if table.separator and names.str.starts_with("#").any():
         _check_calculated(batch, role, table)
         _refuse(batch, table, role, name.is_in(_ERROR_CELLS), f"has a spreadsheet's error, {{}}, as its {role}")

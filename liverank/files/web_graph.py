@@ -18,12 +18,16 @@ from liverank.wording import counted
 
 _NUMBER = r"\d(?:[\d.,eE+\xa0\u202f]*\d)?"  # however a spreadsheet has written it, so that it is refused at its line
 _VERTEX = re.compile(rf"\s*({_NUMBER})[\t ,;|]+(([^\W\d_][\w-]*)\.[\w.-]+)(?:[\t ,;|]+{_NUMBER})?[\s,;|]*")
+_NAME_FIRST = ["name", "id"]  # as Common Crawl's Spark job writes its tables
 _BATCH_ROWS = 500_000
 
 
 def is_vertex_list(lines: Sequence[str]) -> bool:
     """Distinct ids and names, which mostly begin with a top-level domain: some have been retired since a crawl."""
-    numbered = [line.replace('"', "") for line in lines[:100] if re.match(r'[\s"]*\d', line)]
+    lines = [line.replace('"', "") for line in lines[:100]]
+    if lines and re.split(r"[\t,;]", lines[0]) == _NAME_FIRST:
+        lines = ["\t".join(reversed(re.split(r"[\t,;]", line))) for line in lines]
+    numbered = [line for line in lines if re.match(r"\s*\d", line)]
     found = list(filter(None, map(_VERTEX.fullmatch, numbered)))
     are_distinct = len({match[1] for match in found}) == len({match[2] for match in found}) == len(found)
     return are_distinct and 2 * sum(is_top_level_domain(match[3]) for match in found) > len(numbered)
@@ -48,7 +52,7 @@ class Vertices:
     def read(self, source: Source) -> str:
         table = table_in(source, EdgeSubject({"source": "1", "target": "2"}, header=None))
         count = 0
-        for rows in table.batches({"id": 0, "name": 1}):
+        for rows in table.batches({"id": 1, "name": 0} if table.names == _NAME_FIRST else {"id": 0, "name": 1}):
             check_names(rows, "name", table)
             name = pl.format(self._template, pl.col("name").str.split(".").list.reverse().list.join("."))
             self._parts.append(rows.select(_numbers(rows, "id", table), name=name))

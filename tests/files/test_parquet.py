@@ -1,6 +1,8 @@
 """Parquet as other programs write it, and their folders of part files."""
 
+import gzip
 import json
+from base64 import b64decode, b64encode
 
 import polars as pl
 import pytest
@@ -45,6 +47,26 @@ def test_binary_columns_tell_the_kind_of_table(write):
     assert read_links(write(export)) == [("http://s/", "http://s/a")]
 
 
+def test_a_time_zone_that_is_an_offset(write, monkeypatch):
+    monkeypatch.delenv("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", raising=False)
+    # Polars cannot write such a zone, so one of the same length is exchanged for it.
+    content = as_parquet(source=SOURCES, target=TARGETS, at=pl.Series([1, 2, 3]).cast(pl.Datetime("us", "Israel")))
+    schema = pl.read_parquet_metadata(write(content))["ARROW:schema"].encode()
+    changed = content.replace(schema, b64encode(b64decode(schema).replace(b"Israel", b"+05:30")))
+    assert changed != content and read_links(write(changed)) == LINKS
+
+
+@pytest.mark.parametrize("packed", [bytes, gzip.compress])
+@pytest.mark.parametrize("order", [("id", "name"), ("id", "name", "hosts"), ("name", "id")])
+def test_the_vertices_of_a_web_graph(tmp_path, write, order, packed):
+    columns = {"id": [0, 1], "name": ["com.a", "org.b.www"], "hosts": [1, 1]}
+    vertices = write(packed(as_parquet(**{name: columns[name] for name in order})))
+    (edges := tmp_path / "edges").write_bytes(as_parquet(s=[0], t=[1]))
+    assert read_links(edges, vertices) == [("a.com", "www.b.org")]
+    with pytest.raises(InputError, match="name its edges file too"):
+        read_links(vertices)
+
+
 def folder(root, files):
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -70,3 +92,15 @@ def test_a_folder_of_parts(tmp_path, name):
 def test_a_folder_whose_parts_would_mislead_is_refused(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         read_links(folder(tmp_path, dict.fromkeys(["part-0.parquet", name], as_parquet(src=["a"], dst=["b"]))))
+
+
+def test_a_part_without_the_header_of_the_others_is_refused(tmp_path):
+    parts = {"part-0.csv": b"to,from\n2,1\n", "part-1.csv": b"", "part-2.csv": b"to,from\n3,2\n1,3\n"}
+    assert read_links(folder(tmp_path, parts)) == LINKS
+    with pytest.raises(InputError, match=r"part-2\.csv: lacks the header"):
+        read_links(folder(tmp_path, {"part-2.csv": b"3,2\n1,3\n"}))
+    assert read_links(folder(tmp_path, {"part-0.csv": b"3,3\n"})) == [("3", "3"), ("3", "2"), ("1", "3")]
+
+
+def test_a_file_with_no_columns_has_no_links(write):
+    assert read_links(write(as_parquet())) == []

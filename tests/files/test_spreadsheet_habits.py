@@ -4,6 +4,7 @@ import pytest
 
 from liverank.errors import InputError
 from liverank.files import table
+from liverank.files.seeds import read_seeds
 from tests.files.reading import read_links, read_rows
 
 CLICKS = 'A\t"B"\tlink\t12\n"B"\t%_(sign)\tlink\t10\nA\tC\tother\t11\n'
@@ -55,6 +56,18 @@ def test_refusals(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize("head_bytes", [20, 2**18])
+@pytest.mark.parametrize("rounded", ["1.23457E+18", "1,23457E+18", "1E+18", "1.2345678901234568e+18"])
+def test_a_rounded_id_is_refused_on_any_line(read, write, monkeypatch, head_bytes, rounded):
+    monkeypatch.setattr(table, "HEAD_BYTES", head_bytes)
+    rows = "from;to\n" + "1;c++\n" * 1500
+    assert set(read(rows)) == {("1", "c++")}
+    with pytest.raises(InputError, match=r"line 1502 has .*, an id that a spreadsheet has rounded"):
+        read(f"{rows}2;{rounded}\n")
+    with pytest.raises(InputError, match=r"line 3 has .*, an id that a spreadsheet has rounded"):
+        read_seeds(write(f"page;weight\n1;1\n{rounded};1\n"))
+
+
 def test_types_may_be_labels(write):
     rows, account = read_rows(write("from,to,type\na,b,acted\nc,b,directed\nb,d,redirected\n"))
     assert len(rows) == 3 and "each link runs one way" in account
@@ -73,6 +86,7 @@ def test_thousands_that_cannot_be_decimals(read):
         "0.0\tcom.a\t1.0\n1.0\torg.b\t2.0\n2.0\tnet.c\t1.0\n",
         "2,net.c\n1,org.b\n0,com.a\n",
         "Hosts of May\n\n0\tcom.a\n1\torg.b\n2\tretired-tld.c\n",
+        "name,id\ncom.a,0\norg.b,1\nnet.c,2\n",
         "id,host\n0,com.a\n1,org.b\n2,net.c\n",
     ],
 )

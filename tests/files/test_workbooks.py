@@ -5,10 +5,9 @@ from datetime import date, time
 import pytest
 
 from liverank.errors import InputError
-from liverank.files import workbook
 from liverank.files.inputs import Inputs, Options
 from liverank.files.seeds import read_seeds
-from tests.files.writing import as_workbook
+from tests.files.writing import as_workbook, as_xls
 
 HEADER, FIRST, SECOND = ["From", "To", "Weight"], ["a", "b", 2], ["b", "c", 1.234]
 LINKS = [tuple(FIRST), tuple(SECOND)]
@@ -56,11 +55,23 @@ def test_a_bad_cell_is_refused_at_its_row(read, row, message):
         read(as_workbook(a=[[*HEADER, "note"], [2, 1, 1, "two\nlines"], row]))
 
 
-def test_a_blank_weight_is_refused_where_it_may_be_an_error(read, monkeypatch):
-    monkeypatch.setattr(workbook, "with_errors_as_text", lambda _: None)  # as for .xls, .xlsb and .ods
-    for row, message in (([1, 2], "the weight '#N/A or blank'"), ([1, None, 1], "'#N/A or blank', as its target")):
-        with pytest.raises(InputError, match=f"line 3 .*{message}"):
-            read(as_workbook(a=[HEADER, [2, 1, 1], row]))
+def test_an_xls_file(read):
+    rows = [["Links, of May"], [], HEADER, FIRST, ["007", 7, 1e-12], [123456789012345, "Crème", 3]]
+    assert read(as_xls(rows)) == [LINKS[0], ("007", "7", 1e-12), ("123456789012345", "Crème", 3)]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ([1, 2], "the weight '#N/A or blank'"),
+        ([1, 2, "#DIV/0!"], "the weight '#N/A or blank'"),
+        ([1, "#REF!", 1], "'#N/A or blank', as its target"),
+        ([1234567890123456789, 2, 1], "an id that a spreadsheet has rounded"),
+    ],
+)
+def test_a_bad_cell_of_an_xls_file_is_refused(read, row, message):
+    with pytest.raises(InputError, match=f"line 3 .*{message}"):
+        read(as_xls([HEADER, [2, 1, 1], row]))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import io
 
 import polars as pl
 import xlsxwriter
+import xlwt
 
 
 def as_parquet(metadata=None, **columns) -> bytes:
@@ -25,4 +26,15 @@ def as_workbook(hidden=(), **sheets) -> bytes:
                 sheet.write_row(number, 0, row)
             if name in hidden:
                 sheet.hide()
+    return file.getvalue()
+
+
+def as_xls(rows) -> bytes:
+    """In the format of Excel 97, with a cell such as `#N/A!` as an error."""
+    sheet = (book := xlwt.Workbook()).add_sheet("a")
+    for number, cells in enumerate(rows):
+        row = sheet.row(number)
+        for at, cell in enumerate(cells):
+            (row.set_cell_error if str(cell).endswith("!") else row.write)(at, cell)
+    book.save(file := io.BytesIO())
     return file.getvalue()
