@@ -12,7 +12,7 @@ from liverank_cli.stack.servers import Addresses
 from tests.service.test_batch_layer import edge_file
 from tests.support.cluster import Cluster, eventually
 
-PARTITIONS = 4
+PARTITIONS = 32
 
 
 @pytest.fixture
@@ -76,12 +76,12 @@ def test_a_survey_that_does_not_fit_leaves_the_room_to_the_ranks(cluster):
 
 
 def test_runs_that_do_not_fit_fill_neither_redis_nor_kafka(cluster):
-    leave_room(cluster, 0.6)
+    leave_room(cluster, 0.8)
     assert cluster.http.post("/v1/batch/runs").status_code == 202
     eventually(lambda: logged(cluster, "the run will start again") >= 2)
     written = base_records(cluster)
     eventually(lambda: logged(cluster, "the run will start again") >= 3)
-    assert base_records(cluster) == written
+    assert base_records(cluster) == written >= PARTITIONS
     eventually(lambda: not unused_tables(cluster))
     assert best(cluster) == pytest.approx(cluster.best, abs=2e-6)
     cluster.redis.config_set("maxmemory", 0)
