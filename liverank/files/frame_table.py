@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from json import JSONDecodeError
 
 import polars as pl
 
@@ -103,5 +104,5 @@ def _decoded(column: pl.Series) -> pl.Series:
 def readable() -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, JSONDecodeError) as error:
         raise FileError(f"cannot be read as Parquet: {str(error).splitlines()[0]}") from error

@@ -104,3 +104,8 @@ def test_a_part_without_the_header_of_the_others_is_refused(tmp_path):
 
 def test_a_file_with_no_columns_has_no_links(write):
     assert read_links(write(as_parquet())) == []
+
+
+def test_damaged_notes_of_pandas_are_refused(read):
+    with pytest.raises(InputError, match="cannot be read as Parquet"):
+        read(as_parquet(source=SOURCES, target=TARGETS, metadata={"pandas": "{"}))
