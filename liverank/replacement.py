@@ -69,7 +69,7 @@ class Replacement:
         self._old_pages = self._old_pages.append(pl.Series(old.existing())).unique()
         heads = _heads(new.pages(partition, self._partitions), old.pages(partition, self._partitions))
         own = np.flatnonzero(new.shard.ids % np.uint64(self._partitions) == partition)
-        count = 1 + int(max(new.shard.out_count[own].sum(), len(held.link_target))) // _LINKS_AT_ONCE
+        count = 1 + max(int(new.shard.out_count[own].sum()), len(held.link_target)) // _LINKS_AT_ONCE
         pieces = (_pieces(ids, count) for ids in (new.shard.ids[own], held.ids, heads["source"].to_numpy()))
         for new_pages, old_pages, head_rows in zip(*pieces, strict=True):
             rows = self._rows(new.links(own[new_pages]), old.links(old_pages), heads[head_rows])

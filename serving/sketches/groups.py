@@ -53,4 +53,4 @@ def _largest_first(extract: Extract, column: int) -> np.ndarray:
         present = np.isin(notes.key, values)
         np.maximum.at(levels, np.searchsorted(values, notes.key[present]), notes.loss[present] & Loss.LEVEL)
     sizes = np.bincount(groups, (pairs & RANK_MASK).astype(np.int64) > levels[groups], len(values)) * 2.0**levels
-    return values[np.argsort(-sizes, kind="stable")].astype(np.uint32)
+    return np.array(values[np.argsort(-sizes, kind="stable")], np.uint32)
