@@ -30,12 +30,11 @@ class ClassArchive:
         # It extends Java's own archive. A Java 17 that has none does not start when asked to write ours.
         return cls(java, classpath, folder / f"{name}.jsa", is_possible="sharing" in java_version)
 
-    def reading_flags(self) -> list[str]:
-        return _reading_flags(self.path) if self.path.exists() else []
-
-    def writing_flags(self) -> list[str]:
-        is_wanted = self.is_possible and not self.path.exists()
-        return [f"-XX:ArchiveClassesAtExit={self._draft}", _QUIET] if is_wanted else []
+    def flags(self, *, may_write: bool = False) -> list[str]:
+        """Java refuses to both read and write one, and another stack may leave the archive at any moment."""
+        if self.path.exists():
+            return _reading_flags(self.path)
+        return [f"-XX:ArchiveClassesAtExit={self._draft}", _QUIET] if may_write and self.is_possible else []
 
     def keep_written(self) -> None:
         """Call it once the broker has ended, which may have been before the draft was whole."""

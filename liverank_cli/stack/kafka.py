@@ -3,7 +3,7 @@
 import secrets
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -53,7 +53,7 @@ def kafka_child(
     controller_port: int,
     settings: Mapping[str, str] | None = None,
     cluster_id: str | None = None,
-    jvm_flags: Sequence[str] = (),
+    saves_classes: bool = False,
 ) -> Child:
     """Prepare `folder`, and return the broker that runs in it. `settings` override those of a lone local broker."""
     config = _config(port, controller_port, settings or {})
@@ -62,15 +62,15 @@ def kafka_child(
     (folder / CONFIG_FILE).write_text(config)
     return Child(
         "kafka",
-        [*_java(programs), *jvm_flags, "kafka.Kafka", CONFIG_FILE],
+        [*_java(programs, saves_classes), "kafka.Kafka", CONFIG_FILE],
         {"CLASSPATH": programs.kafka_classpath},
         ready=partial(is_listening, port),  # the broker opens its port last
         directory=folder,
     )
 
 
-def _java(programs: Programs) -> list[str]:
-    return [str(programs.java), *JVM_FLAGS, *programs.kafka_classes.reading_flags()]
+def _java(programs: Programs, saves_classes: bool = False) -> list[str]:
+    return [str(programs.java), *JVM_FLAGS, *programs.kafka_classes.flags(may_write=saves_classes)]
 
 
 def _config(port: int, controller_port: int, overrides: Mapping[str, str]) -> str:

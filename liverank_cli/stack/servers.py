@@ -47,8 +47,7 @@ def _start(data: Path, kafka_port: int, supervisor: Supervisor, once_stopped: Ex
     with reserve(kafka_port, "Kafka"):
         programs = ensure_programs()
         with reserve(redis_port := free_port(), "Redis"):
-            flags = programs.kafka_classes.writing_flags()
-            kafka = kafka_child(programs, data / "kafka", kafka_port, free_port(), jvm_flags=flags)
+            kafka = kafka_child(programs, data / "kafka", kafka_port, free_port(), saves_classes=True)
             redis = redis_child(programs, data / "redis", redis_port, password)
     supervisor.start(kafka, redis)
     once_stopped.callback(programs.kafka_classes.keep_written)

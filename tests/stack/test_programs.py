@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from liverank.errors import LiverankError
-from liverank_cli.stack import jars
+from liverank_cli.stack import jars, kafka
 from liverank_cli.stack.programs import ensure_programs
 from liverank_cli.stack.servers import free_port, local_servers
 from liverank_cli.stack.supervisor import Supervisor
@@ -97,6 +97,18 @@ def test_the_second_start_maps_the_classes_that_the_first_left(cache, redis_on_p
     expected = [archive.path] if archive.is_possible else []
     assert (mapped_from_the_cache(), mapped_from_the_cache()) == ([], expected)
     assert list((cache / "kafka-classes").iterdir()) == expected or not archive.is_possible
+
+
+def test_an_archive_that_another_stack_leaves_meanwhile_is_only_read(cache, redis_on_path, tmp_path, monkeypatch):
+    programs = ensure_programs()
+
+    def format_slowly(programs, folder, *_):
+        folder.mkdir()
+        programs.kafka_classes.path.touch()
+
+    monkeypatch.setattr(kafka, "_format", format_slowly)
+    command = " ".join(kafka.kafka_child(programs, tmp_path / "kafka", 1, 2, saves_classes=True).command)
+    assert "SharedArchiveFile" in command and "ArchiveClassesAtExit" not in command
 
 
 def test_classes_that_were_half_written_are_not_kept(cache, redis_on_path):
