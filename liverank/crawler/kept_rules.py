@@ -1,12 +1,12 @@
 """A copy of each robots.txt in Redis, for a worker that had no room for it, or that has taken over its host."""
 
 import time
-import zlib
 
 from liverank.crawler.frontier import Frontier
 from liverank.crawler.plan import Plan
 from liverank.crawler.policy import DAY_S
 from liverank.crawler.sites import Rules
+from liverank.zstandard import zstd
 
 
 class KeptRules:
@@ -19,8 +19,8 @@ class KeptRules:
         rules = Rules()
         packed, left_ms = await self._store.call([("GET", self._key), ("PTTL", self._key)])
         if packed:
-            await rules.adopt(zlib.decompress(packed), time.monotonic() + left_ms / 1000)
+            await rules.adopt(zstd.decompress(packed), time.monotonic() + left_ms / 1000)
         return rules
 
     async def keep(self, text: bytes) -> None:
-        await self._store.call([("SET", self._key, zlib.compress(text), "EX", DAY_S)])
+        await self._store.call([("SET", self._key, zstd.compress(text), "EX", DAY_S)])

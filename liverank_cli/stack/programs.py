@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -82,6 +83,7 @@ def _on_path(requirement: Requirement) -> Path | None:
     return Path(path).absolute() if major and int(major[1]) >= requirement.oldest_major else None
 
 
+@lru_cache
 def _version(requirement: Requirement, program: Path) -> str:
     answer = subprocess.run([program, requirement.version_flag], capture_output=True, text=True, errors="replace")
     return answer.stdout + answer.stderr
